@@ -1,0 +1,1 @@
+"""Kernels, the solver's driver, estimators, searches and the default pipeline."""

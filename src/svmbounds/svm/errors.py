@@ -1,0 +1,21 @@
+"""The ways in which a fit is refused rather than returning noise."""
+
+
+class FitRefusedError(ValueError):
+    """These rows and settings define no usable classifier."""
+
+
+class SingleClassError(FitRefusedError):
+    """The labels hold fewer than two classes."""
+
+
+class InfeasibleNuError(FitRefusedError):
+    """`nu` exceeds twice the share of the smaller class."""
+
+
+class VanishedMarginError(FitRefusedError):
+    """The optimum is w = 0, or too close to it for floating point to resolve."""
+
+
+class InseparableError(VanishedMarginError):
+    """No hard margin exists between the classes."""
