@@ -1,0 +1,1 @@
+"""The command line: options and printing, a file per command."""

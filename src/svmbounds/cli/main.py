@@ -1,0 +1,43 @@
+"""The `svmbounds` program: finds the command, and words its errors and warnings."""
+
+import importlib
+import warnings
+from typing import Any
+
+import click
+
+from svmbounds.cli.messages import WarningPrinter, describe_error
+
+COMMANDS = ("certify", "predict", "interval", "plan", "search", "figure", "tables", "audit")
+
+
+class _Program(click.Group):
+    """Imports a command only when it is asked for, so that each starts quickly."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"svmbounds.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.showwarning = WarningPrinter()
+            try:
+                return super().invoke(ctx)
+            except BrokenPipeError:
+                raise  # click ends quietly when the reader, such as `head`, has had enough.
+            except (ValueError, OSError, MemoryError) as error:
+                raise click.ClickException(describe_error(error)) from error
+
+
+@click.group(cls=_Program, context_settings={"max_content_width": 100})
+@click.version_option(package_name="svmbounds")
+def main() -> None:
+    """How often will this SVM be wrong on new data, and how sure can we be?
+
+    Start with: svmbounds certify --example breast-cancer
+    """

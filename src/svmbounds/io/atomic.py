@@ -1,0 +1,50 @@
+"""Files that appear whole or not at all."""
+
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a path to write to, which replaces `path` only if the block succeeds.
+
+    The draft keeps the suffix of `path`, for writers that choose their format by it.
+    """
+    check_writable(path)
+    if _is_stream(Path(path)):
+        yield Path(path)
+        return
+    target = Path(path).resolve()
+    draft = target.with_name(f".{secrets.token_hex(6)}.partial{target.suffix}")
+    try:
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Raise now, before any long work, the error that writing `path` would raise later."""
+    if _is_stream(Path(path)):
+        return
+    target = Path(path).resolve()
+    if target.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "This is a folder; name a file", str(path))
+    if not target.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, "Its folder does not exist", str(path))
+    if not os.access(target.parent, os.W_OK):
+        raise PermissionError(errno.EACCES, "Its folder is not writable", str(path))
+
+
+def _is_stream(path: Path) -> bool:
+    """Pipes and devices, such as /dev/stdout, must be written to and never replaced."""
+    return path.is_fifo() or path.is_char_device()
