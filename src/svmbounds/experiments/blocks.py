@@ -1,0 +1,53 @@
+"""The unit of a study: a block of trials with a random stream of its own."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+BlockFunction: TypeAlias = Callable[..., pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Block:
+    """One call `function(rng, **arguments)`, which returns a table.
+
+    The generator depends on the seed, the study's name and `key` alone. So a block gives the same
+    numbers wherever and whenever it runs, and whichever other blocks the study has.
+    """
+
+    key: str
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+
+
+def trial_blocks(key: str, trials: int, size: int, /, **arguments: Any) -> Iterator[Block]:
+    """Split `trials` into blocks of at most `size`, each told its share as the argument `trials`.
+
+    >>> [(block.key, block.arguments) for block in trial_blocks("small", 5, 3, m=20)]
+    [('small/0', {'trials': 3, 'm': 20}), ('small/1', {'trials': 2, 'm': 20})]
+    """
+    if trials < 1:
+        raise ValueError(f"trials must be at least 1, not {trials}.")
+    for number, start in enumerate(range(0, trials, size)):
+        yield Block(f"{key}/{number}", {"trials": min(size, trials - start), **arguments})
+
+
+@dataclass(frozen=True)
+class Task:
+    """A block with all that another process needs to run it."""
+
+    study: str
+    function: BlockFunction
+    block: Block
+    seed: int
+
+    def __call__(self) -> pd.DataFrame:
+        name = hashlib.sha256(f"{self.study}\0{self.block.key}".encode()).digest()
+        rng = np.random.default_rng([int.from_bytes(name[:16], "little"), self.seed])
+        # The rounding of a matrix product depends on the number of BLAS threads.
+        with threadpool_limits(limits=1):
+            return self.function(rng, **self.block.arguments)

@@ -1,0 +1,1 @@
+"""Tables in, Matplotlib figures out. Nothing here trains."""

@@ -1,0 +1,79 @@
+"""One look for every figure: legible in print, in grey scale and to the colour-blind."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+FORMATS = ("png", "pdf", "svg")
+
+# Okabe and Ito's palette.
+BLACK = "#000000"
+BLUE = "#0072B2"
+VERMILION = "#D55E00"
+GREEN = "#009E73"
+ORANGE = "#E69F00"
+PURPLE = "#CC79A7"
+SKY = "#56B4E9"
+GREY = "#8C8C8C"
+
+# Colour is never the only cue: each series has its own dashes and marker too.
+_SERIES = (
+    (BLACK, "-", "o"),
+    (BLUE, "--", "s"),
+    (VERMILION, "-.", "^"),
+    (GREEN, ":", "D"),
+    (ORANGE, (0, (6, 1.5, 1, 1.5, 1, 1.5)), "v"),
+    (PURPLE, (0, (8, 2)), "P"),
+    (SKY, (0, (2, 2)), "X"),
+)
+
+_SETTINGS: dict[Any, Any] = {
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 10,
+    "errorbar.capsize": 2,
+    "figure.titlesize": 11,
+    "font.size": 9,
+    "grid.color": "#E6E6E6",
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    "legend.handlelength": 3.0,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4,
+    # Journals refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+    "savefig.dpi": 200,
+    # A fixed salt makes the same figure the same file.
+    "svg.hashsalt": "svmbounds",
+}
+
+_WITHOUT_DATE: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+
+
+@contextlib.contextmanager
+def house_style() -> Iterator[None]:
+    """Apply the style, whatever the user's own settings. Decorate each drawing function with it."""
+    with matplotlib.style.context(["default", _SETTINGS]):
+        yield
+
+
+def new_figure(width: float = 6.5, height: float = 4.2) -> Figure:
+    """Make an empty figure, in inches, that needs no display and that pyplot does not hold."""
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def series(index: int) -> dict[str, Any]:
+    """Return the `color`, `linestyle` and `marker` of a figure's `index`-th curve."""
+    color, linestyle, marker = _SERIES[index % len(_SERIES)]
+    return {"color": color, "linestyle": linestyle, "marker": marker}
+
+
+@house_style()
+def render(figure: Figure, file: BinaryIO, image_format: str) -> None:
+    """Write the figure in one of `FORMATS`."""
+    figure.savefig(file, format=image_format, metadata=_WITHOUT_DATE.get(image_format))
