@@ -1,0 +1,44 @@
+"""The interval of Apolloni, Bassis, Gaito and Malchiodi's "Tight bounds for SVM classification
+error"."""
+
+from numpy.typing import ArrayLike
+
+from . import binomial
+from .arguments import broadcast, counts, require, risks
+from .interval import Alternative, Interval
+
+
+def confidence_interval(
+    m: ArrayLike,
+    t: ArrayLike,
+    d: ArrayLike,
+    delta: ArrayLike = 0.05,
+    *,
+    alternative: Alternative = "two-sided",
+) -> Interval:
+    """Solve equations (7) and (8) of Apolloni et al., exactly as printed.
+
+        P[Bin(m, high) >= d + t] = 1 - delta/2        P[Bin(m, low) >= t + 1] = delta/2
+
+    The interval has no distribution-free proof, and its lower end is no guarantee: it is positive
+    even for a model that never errs. `scenario_interval` is the proved relative.
+
+    Parameters
+    ----------
+    m : training rows.
+    t : training rows that the model misclassifies.
+    d : the detail; for an SVM, its number of support vectors.
+    delta : the chance of a miss, so that the confidence is 1 - delta.
+    alternative : "less" spends all of delta on the upper end, "greater" on the lower.
+
+    Examples
+    --------
+    >>> low, high = confidence_interval(m=1000, t=2, d=12, delta=0.05)
+    >>> round(low, 5), round(high, 5)
+    (0.00062, 0.02213)
+    """
+    m, t, d, delta = broadcast(
+        m=counts("m", m, minimum=1), t=counts("t", t), d=counts("d", d, 1), delta=risks(delta)
+    )
+    require(t <= m, "t", t, "at most m, the number of training rows")
+    return binomial.limits(m, t + 1, d + t - 1, delta, alternative)

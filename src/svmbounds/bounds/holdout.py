@@ -1,0 +1,36 @@
+"""Clopper and Pearson's exact binomial interval."""
+
+from numpy.typing import ArrayLike
+
+from . import binomial
+from .arguments import broadcast, counts, require, risks
+from .interval import Alternative, Interval
+
+
+def holdout_interval(
+    n: ArrayLike,
+    errors: ArrayLike,
+    delta: ArrayLike = 0.05,
+    *,
+    alternative: Alternative = "two-sided",
+) -> Interval:
+    """Bound the error of any classifier from its mistakes on rows that it never saw.
+
+    Parameters
+    ----------
+    n : test rows, drawn at random, that played no part in scaling, tuning or training.
+    errors : how many of them the model misclassifies.
+    delta : the chance of a miss, so that the confidence is 1 - delta.
+    alternative : "less" spends all of delta on the upper end, "greater" on the lower.
+
+    Examples
+    --------
+    >>> low, high = holdout_interval(n=200, errors=9)
+    >>> round(low, 4), round(high, 4)
+    (0.0208, 0.0837)
+    """
+    n, errors, delta = broadcast(
+        n=counts("n", n, minimum=1), errors=counts("errors", errors), delta=risks(delta)
+    )
+    require(errors <= n, "errors", errors, "at most n, the number of test rows")
+    return binomial.limits(n, errors, errors, delta, alternative)

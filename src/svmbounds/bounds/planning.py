@@ -1,0 +1,160 @@
+"""How many rows bring a bound under a target."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from .algorithmic_inference import confidence_interval
+from .arguments import check_choice, counts, fractions, require, risks
+from .holdout import holdout_interval
+from .interval import Floats
+from .scenario import scenario_interval
+
+PlanMethod = Literal["holdout", "scenario", "algorithmic-inference"]
+PLAN_METHODS: tuple[PlanMethod, ...] = ("holdout", "scenario", "algorithmic-inference")
+
+_MOST_ROWS = 10**9
+_ROWS_CHECKED_ONE_BY_ONE = 2048
+
+
+class UnreachableTargetError(ValueError):
+    """No number of rows brings this bound under the target."""
+
+
+def rows_needed(
+    target: float,
+    delta: float = 0.05,
+    *,
+    method: PlanMethod = "holdout",
+    error_rate: float = 0.0,
+    support_vectors: int = 0,
+    support_fraction: float = 0.0,
+    alternative: Literal["two-sided", "less"] = "less",
+) -> int:
+    """Give the number of rows from which on the upper end of a bound is at most `target`.
+
+    The plan assumes that the counts come out as expected, rounded up. Real counts vary, so about
+    half of the studies of this size will end a little above the target.
+
+    Parameters
+    ----------
+    target : the largest acceptable upper end, as a fraction.
+    delta : the chance of a miss, so that the confidence is 1 - delta.
+    method : "holdout" counts test rows; "scenario" and "algorithmic-inference" training rows.
+    error_rate : the expected share of those rows that are misclassified.
+    support_vectors : expected support vectors, where their number does not grow with the rows.
+    support_fraction : expected support vectors as a share of the rows, at least nu for a nu-SVM.
+        It adds to `support_vectors`.
+    alternative : "two-sided" plans for the upper end of a two-sided interval.
+
+    Raises
+    ------
+    UnreachableTargetError : a `ValueError` that says why no number of rows is enough.
+
+    Examples
+    --------
+    >>> rows_needed(0.01)
+    299
+    >>> rows_needed(0.05, method="scenario", support_vectors=12)
+    488
+    """
+    check_choice("method", method, PLAN_METHODS)
+    check_choice("alternative", alternative, ("two-sided", "less"))
+    goal = fractions("target", target)
+    require((goal > 0) & (goal < 1), "target", goal, "strictly between 0 and 1")
+    plan = _Plan(
+        method,
+        float(risks(delta)),
+        float(fractions("error_rate", error_rate)),
+        float(counts("support_vectors", support_vectors)),
+        float(fractions("support_fraction", support_fraction)),
+        alternative,
+    )
+    if method != "holdout" and support_vectors == 0 and support_fraction == 0:
+        raise ValueError(
+            f"The {method} bound counts support vectors: give support_vectors, if their number "
+            "stays fixed, or support_fraction, if it grows with the rows."
+        )
+    if plan.limit >= target:
+        raise UnreachableTargetError(plan.why_unreachable(target))
+
+    # Rounding the counts up makes the bound a sawtooth in the rows. With one count to spare it
+    # stays under the target for good; the rows just before that point are checked one by one.
+    enough = _first_true(lambda rows: bool(plan.upper_end(np.array(rows), spare=1) <= target))
+    if enough is None:
+        raise UnreachableTargetError(
+            f"The {method} bound needs more than {_MOST_ROWS:,} rows to reach {target:g}. "
+            "Raise the target."
+        )
+    candidates = np.arange(max(1, enough - _ROWS_CHECKED_ONE_BY_ONE), enough + 1, dtype=float)
+    too_few = candidates[plan.upper_end(candidates) > target]
+    return int(too_few[-1] + 1 if too_few.size else candidates[0])
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """A bound, and how its counts are expected to grow with the rows."""
+
+    method: PlanMethod
+    delta: float
+    error_rate: float
+    support_vectors: float
+    support_fraction: float
+    alternative: Literal["two-sided", "less"]
+
+    @property
+    def limit(self) -> float:
+        """What the bound tends to with ever more rows."""
+        if self.method == "holdout":
+            return self.error_rate
+        if self.method == "scenario":
+            return max(self.error_rate, self.support_fraction)
+        return self.error_rate + max(self.error_rate, self.support_fraction)
+
+    def upper_end(self, rows: Floats, spare: int = 0) -> Floats:
+        errors = np.minimum(_share(self.error_rate, rows) + spare * (self.error_rate > 0), rows)
+        growing = _share(self.support_fraction, rows) + spare * (self.support_fraction > 0)
+        # Every misclassified training row is a support vector.
+        support = np.minimum(np.maximum(self.support_vectors + growing, errors), rows)
+        delta, sides = self.delta, self.alternative
+        if self.method == "holdout":
+            interval = holdout_interval(rows, errors, delta, alternative=sides)
+        elif self.method == "scenario":
+            interval = scenario_interval(rows, support, delta, alternative=sides)
+        else:
+            interval = confidence_interval(rows, errors, support, delta, alternative=sides)
+        return np.asarray(interval.high)
+
+    def why_unreachable(self, target: float) -> str:
+        floor, way_out = {
+            "holdout": ("the error rate", "a more accurate model"),
+            "scenario": ("the share of support vectors", "a smaller nu, or a hold-out bound"),
+            "algorithmic-inference": (
+                "the share of support vectors plus the error rate",
+                "a smaller nu, or a hold-out bound",
+            ),
+        }[self.method]
+        return (
+            f"No number of rows brings the {self.method} bound to {target:g}: it stays above "
+            f"{floor}, {self.limit:g}. That takes a higher target, or {way_out}."
+        )
+
+
+def _share(fraction: float, rows: Floats) -> Floats:
+    # Rounded first, or 0.07 of 100 rows would count as 8.
+    return np.ceil(np.round(fraction * rows, 6))
+
+
+def _first_true(holds: Callable[[float], bool]) -> int | None:
+    """Bisect for a number of rows at which `holds` turns true."""
+    too_few, enough = 0, 1
+    while not holds(float(enough)):
+        if enough >= _MOST_ROWS:
+            return None
+        too_few, enough = enough, min(2 * enough, _MOST_ROWS)
+    while enough - too_few > 1:
+        middle = (too_few + enough) // 2
+        too_few, enough = (too_few, middle) if holds(float(middle)) else (middle, enough)
+    return enough
