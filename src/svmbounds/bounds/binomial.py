@@ -9,11 +9,12 @@ from scipy import special
 
 from .arguments import check_choice
 from .interval import Alternative, Floats, Interval, unwrap
-from .roots import find_root
+from .roots import confirm_root
 
 # Below this SciPy's tails are about to lose digits to underflow.
 _SMALLEST_DIRECT_TAIL = 1e-250
-_SMALLEST_COMPLEMENT = 1e-3
+# Below this, forming 1 - p loses more of p than the roots may.
+_SMALLEST_MIRRORED = 2e-4
 
 
 def limits(
@@ -33,7 +34,8 @@ def upper_limit(trials: Floats, successes: Floats, tail: Floats) -> Floats:
     a, b = successes + 1, np.where(solvable, trials - successes, 1.0)
     # Posed on the small tail: 1 - tail rounds to 1 for the deltas that a union bound produces.
     # SciPy's inverse is far off for some counts, such as a = 1000, so it is only a guess.
-    root = find_root(_lower_tail_deficit, a, b, tail, guess=special.betainccinv(a, b, tail))
+    guess = special.betainccinv(a, b, tail)
+    root = confirm_root(_lower_tail_deficit, a, b, tail, guess=guess, slope=_density(guess, a, b))
     return np.where(solvable, root, 1.0)
 
 
@@ -41,22 +43,27 @@ def lower_limit(trials: Floats, successes: Floats, tail: Floats) -> Floats:
     """Solve P[Bin(trials, p) >= successes] = tail; 0 for no success, 1 for more than `trials`."""
     solvable = (successes > 0) & (successes <= trials)
     a, b = np.where(solvable, successes, 1.0), np.where(solvable, trials - successes + 1, 1.0)
-    root = find_root(_upper_tail_excess, a, b, tail, guess=special.betaincinv(a, b, tail))
+    guess = special.betaincinv(a, b, tail)
+    root = confirm_root(_upper_tail_excess, a, b, tail, guess=guess, slope=_density(guess, a, b))
     return np.where(solvable, root, successes > 0)
 
 
 def _lower_tail_deficit(p: Floats, a: Floats, b: Floats, tail: Floats) -> Floats:
-    # `betaincc` takes five times as long as `betainc`, so it serves only where a subtraction
-    # from 1 would lose digits.
-    lower_tail = np.array(1 - special.betainc(a, b, p))
-    if (small := lower_tail < _SMALLEST_COMPLEMENT).any():
-        lower_tail[small] = special.betaincc(a[small], b[small], p[small])
+    # `betaincc` takes five times as long as the mirrored `betainc`, so it serves only small p.
+    lower_tail, small = np.empty_like(p), p < _SMALLEST_MIRRORED
+    lower_tail[small] = special.betaincc(a[small], b[small], p[small])
+    lower_tail[~small] = special.betainc(b[~small], a[~small], 1 - p[~small])
     return tail - lower_tail
 
 
 def _upper_tail_excess(p: Floats, a: Floats, b: Floats, tail: Floats) -> Floats:
     excess: Floats = special.betainc(a, b, p) - tail
     return excess
+
+
+def _density(p: Floats, a: Floats, b: Floats) -> Floats:
+    density: Floats = np.exp(log_sequence(a + b - 2, a - 1, p) - special.betaln(a, b))
+    return density
 
 
 def log_choose(n: Floats, k: Floats) -> Floats:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from .arguments import broadcast, counts, require, risks
 from .binomial import log_at_most, log_choose
 from .interval import FloatOrArray, Floats, unwrap
-from .roots import find_root
+from .roots import confirm_root
 
 
 def compression_bound(
@@ -36,8 +36,9 @@ def compression_bound(
     informative = k + t < m
     others = np.where(informative, m - k, t + 1)
     log_tail = np.log(delta) - np.log(m) - log_choose(m, k)
-    root_without_mistakes = -np.expm1(log_tail / others)
-    root = find_root(_log_tail_deficit, others, t, log_tail, guess=root_without_mistakes)
+    # Without mistakes the tail is (1 - bound)^others, and this guess is the root.
+    guess = -np.expm1(log_tail / others)
+    root = confirm_root(_log_tail_deficit, others, t, log_tail, guess=guess, slope=others)
     return unwrap(np.where(informative, root, 1.0))
 
 

@@ -11,36 +11,13 @@ RELATIVE_TOLERANCE = 1e-12
 
 
 def find_root(
-    rising: Callable[..., Floats],
-    *arguments: Floats,
-    low: ArrayLike = 0.0,
-    high: ArrayLike = 1.0,
-    guess: Floats | None = None,
+    rising: Callable[..., Floats], *arguments: Floats, low: ArrayLike = 0.0, high: ArrayLike = 1.0
 ) -> Floats:
-    """Find, element by element, where `rising(x, *arguments)` turns from negative to positive.
+    """Bisect, element by element, for where `rising(x, *arguments)` turns positive.
 
     The arguments share one shape, and 0 <= low <= high. Without a change of sign the result is
-    within the tolerance of `low` or of `high`. A `guess` is never trusted: it is kept only where
-    the sign changes within the tolerance of it.
+    within the tolerance of `low` or of `high`.
     """
-    if guess is None:
-        return _bisect(rising, arguments, low, high)
-
-    below = guess * (1 - RELATIVE_TOLERANCE)
-    above = np.minimum(guess * (1 + RELATIVE_TOLERANCE), high)
-    bracketed = (rising(below, *arguments) <= 0) & (rising(above, *arguments) >= 0)
-    if bracketed.all():
-        return guess
-
-    root, wrong = np.array(guess), ~bracketed
-    low, high, *remaining = (np.broadcast_to(a, root.shape)[wrong] for a in (low, high, *arguments))
-    root[wrong] = _bisect(rising, tuple(remaining), low, high)
-    return root
-
-
-def _bisect(
-    rising: Callable[..., Floats], arguments: tuple[Floats, ...], low: ArrayLike, high: ArrayLike
-) -> Floats:
     # Non-negative floats sort as their bit patterns do. Halving the patterns reaches a relative
     # tolerance in the same number of steps whether the root is 0.5 or 1e-300.
     shape = arguments[0].shape
@@ -53,3 +30,19 @@ def _bisect(
         left = np.where(unsettled & negative, middle, left)
         right = np.where(unsettled & ~negative, middle, right)
     return right.view(np.float64)
+
+
+def confirm_root(
+    rising: Callable[..., Floats], *arguments: Floats, guess: Floats, slope: Floats
+) -> Floats:
+    """Keep a guess at a root in [0, 1] where it is right, and call `find_root` where it is not.
+
+    With `slope` the derivative at the guess, a small enough value there brackets the root within
+    the tolerance.
+    """
+    right = np.abs(rising(guess, *arguments)) < RELATIVE_TOLERANCE * guess * slope
+    if right.all():
+        return guess
+    root = np.array(guess)
+    root[~right] = find_root(rising, *(argument[~right] for argument in arguments))
+    return root
