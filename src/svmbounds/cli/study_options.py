@@ -8,10 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from svmbounds.cli.messages import note
+
 if TYPE_CHECKING:
     from svmbounds.experiments.runner import StudyRunner
 
 CHECKPOINT_FOLDER = ".svmbounds-blocks"
+
+_INTERRUPTED = 130  # The shell's status for Ctrl-C.
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,10 @@ def study_options(command: Callable[..., None]) -> Callable[..., None]:
     )
     @functools.wraps(command)
     def with_study(*, seed: int, jobs: int, scheduler: str | None, **options: Any) -> None:
-        command(study=StudySettings(seed, jobs, scheduler), **options)
+        try:
+            command(study=StudySettings(seed, jobs, scheduler), **options)
+        except KeyboardInterrupt:
+            note("\nInterrupted. Finished blocks are kept: repeat the command to resume.")
+            raise SystemExit(_INTERRUPTED) from None
 
     return with_study

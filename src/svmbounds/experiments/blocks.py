@@ -24,14 +24,18 @@ class Block:
     arguments: Mapping[str, Any] = field(default_factory=dict)
 
 
+def check_trials(trials: int) -> None:
+    if not isinstance(trials, int | np.integer) or trials < 1:
+        raise ValueError(f"trials must be a whole number, 1 or more, not {trials!r}.")
+
+
 def trial_blocks(key: str, trials: int, size: int, /, **arguments: Any) -> Iterator[Block]:
     """Split `trials` into blocks of at most `size`, each told its share as the argument `trials`.
 
     >>> [(block.key, block.arguments) for block in trial_blocks("small", 5, 3, m=20)]
     [('small/0', {'trials': 3, 'm': 20}), ('small/1', {'trials': 2, 'm': 20})]
     """
-    if trials < 1:
-        raise ValueError(f"trials must be at least 1, not {trials}.")
+    check_trials(trials)
     for number, start in enumerate(range(0, trials, size)):
         yield Block(f"{key}/{number}", {"trials": min(size, trials - start), **arguments})
 

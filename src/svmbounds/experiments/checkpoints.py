@@ -42,10 +42,11 @@ class Checkpoints:
         """Return the task's table, or None if it is missing or damaged."""
         try:
             stored = json.loads(self._path(task).read_text(encoding="utf-8"))
+            columns = stored["columns"]
             return pd.DataFrame(
-                {name: pd.Series(values, dtype=dtype) for name, dtype, values in stored}
+                {name: pd.Series(values, dtype=dtype) for name, dtype, values in columns}
             )
-        except (OSError, ValueError, TypeError):
+        except (OSError, ValueError, TypeError, KeyError):
             return None
 
     def save(self, task: Task, table: pd.DataFrame) -> None:
@@ -53,7 +54,7 @@ class Checkpoints:
         columns = [(name, str(column.dtype), column.tolist()) for name, column in table.items()]
         self._folder.mkdir(parents=True, exist_ok=True)
         with atomic_path(self._path(task)) as temporary:
-            temporary.write_text(json.dumps(columns, default=_plain), encoding="utf-8")
+            temporary.write_text(json.dumps({"columns": columns}, default=_plain), encoding="utf-8")
 
     def discard(self) -> None:
         """Delete this run's blocks, and the folder unless another run has blocks in it."""

@@ -30,6 +30,8 @@ class Cluster:
             raise ValueError(
                 "A scheduler needs Dask, which is not installed. Run: pip install 'svmbounds[dask]'"
             ) from error
+        if not address.strip():
+            raise ValueError("The scheduler's address is empty. Give one, as in tcp://HOST:8786.")
         self._address = address
         # Dask logs a traceback for each failure that is also raised, and reworded, here.
         self._logger = logging.getLogger("distributed")

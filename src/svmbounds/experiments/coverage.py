@@ -9,14 +9,16 @@ ERROR_BAR_LEVEL = 0.95
 
 
 def share_interval(count: int, trials: int) -> tuple[float, float]:
-    """Return the Clopper-Pearson error bar of the share `count / trials`, or NaN without trials."""
+    """Return Wilson's error bar for the share `count / trials`, or NaN without trials."""
     # Imported here because workers never need it, and it takes a second to load.
     from statsmodels.stats.proportion import proportion_confint
 
     if trials == 0:
         return math.nan, math.nan
-    low, high = proportion_confint(count, trials, alpha=1 - ERROR_BAR_LEVEL, method="beta")
-    return float(low), float(high)
+    # Not "beta": it rests on SciPy's inverse, which ends the bar of 999 in 10,089 at 0.25.
+    low, high = proportion_confint(count, trials, alpha=1 - ERROR_BAR_LEVEL, method="wilson")
+    # Rounding can leave a share of 0 or 1 just outside its own bar.
+    return min(float(low), count / trials), max(float(high), count / trials)
 
 
 def count_misses(truth: ArrayLike, low: ArrayLike, high: ArrayLike) -> dict[str, float]:
@@ -28,7 +30,7 @@ def count_misses(truth: ArrayLike, low: ArrayLike, high: ArrayLike) -> dict[str,
     >>> misses["above"], misses["below"], misses["outside_share"]
     (1, 1, 0.5)
     >>> round(misses["above_share_low"], 4), round(misses["above_share_high"], 4)
-    (0.0063, 0.8059)
+    (0.0456, 0.6994)
     """
     truths, lows, highs = np.broadcast_arrays(
         *(np.asarray(values, dtype=float) for values in (truth, low, high))

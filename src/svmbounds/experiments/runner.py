@@ -1,7 +1,6 @@
 """Running a study's blocks: on this machine's cores or on a cluster, with progress and resume."""
 
 import contextlib
-import numbers
 import os
 import warnings
 from collections.abc import Generator, Iterable, Sequence
@@ -10,6 +9,7 @@ from types import TracebackType
 from typing import Self
 
 import joblib
+import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
@@ -42,7 +42,7 @@ class StudyRunner:
         checkpoints: str | os.PathLike[str] | None = None,
         progress: bool = False,
     ) -> None:
-        if not isinstance(seed, numbers.Integral) or seed < 0:
+        if not isinstance(seed, int | np.integer) or seed < 0:
             raise ValueError(f"seed must be a whole number, 0 or more, not {seed!r}.")
         if n_jobs == 0:
             raise ValueError("n_jobs=0 would run nothing. Give a count, or -1 for every core.")
