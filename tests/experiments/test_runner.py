@@ -114,6 +114,13 @@ def test_a_resumed_table_is_identical_whatever_its_columns(tmp_path, capsys):
     assert_identical(fresh, resumed)
 
 
+def test_another_function_under_the_same_name_is_not_resumed(tmp_path):
+    runner = StudyRunner(checkpoints=tmp_path)
+    first = runner.run("toy", lambda rng: pd.DataFrame({"value": [1]}), [Block("a")])
+    second = runner.run("toy", lambda rng: pd.DataFrame({"value": [2]}), [Block("a")])
+    assert (first["value"].item(), second["value"].item()) == (1, 2)
+
+
 def test_blocks_survive_a_failure_to_write_the_results(tmp_path):
     def run_then_fail():
         with StudyRunner(checkpoints=tmp_path) as runner:

@@ -3,13 +3,14 @@
 import contextlib
 import functools
 import hashlib
+import inspect
 import json
 from pathlib import Path
 
 import joblib
 import pandas as pd
 
-from svmbounds.experiments.blocks import Task
+from svmbounds.experiments.blocks import BlockFunction, Task
 from svmbounds.io.atomic import atomic_path
 
 _PRESENTATION_PACKAGES = ("cli", "figures")
@@ -67,9 +68,20 @@ class Checkpoints:
             self._folder.rmdir()
 
     def _path(self, task: Task) -> Path:
-        path = self._folder / f"{joblib.hash((task, source_digest()), hash_name='sha1')}.json"
+        identity = task.study, task.block, task.seed, _source_of(task.function), source_digest()
+        path = self._folder / f"{joblib.hash(identity, hash_name='sha1')}.json"
         self._used.add(path)
         return path
+
+
+@functools.cache
+def _source_of(function: BlockFunction) -> tuple[str, ...]:
+    """Identify a block function, which may be the user's own, by as much as can be read of it."""
+    sources = [getattr(function, "__qualname__", repr(function))]
+    for owner in (function, inspect.getmodule(function) or function):
+        with contextlib.suppress(OSError, TypeError):
+            sources.append(inspect.getsource(owner))
+    return tuple(sources)
 
 
 def _plain(value: object) -> object:
