@@ -1,0 +1,99 @@
+"""What one cell says: a number, a word, or nothing."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+# These mean "no value" among numbers. Among words they are words: NA may be North America.
+_MISSING_WORDS = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "missing", "<na>", "\\n"}
+    | {"?", ".", "-", "--", "–", "—"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+)
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
+_MINUS_SIGNS = str.maketrans("−–‐’", "---'")
+_CURRENCY = re.compile(r"[$€£¥₹]")
+
+
+def _number_pattern(decimal: str, other: str) -> re.Pattern[str]:
+    point, comma = re.escape(decimal), re.escape(other)
+    grouped = rf"[1-9]\d{{0,2}}(?P<gap>[{comma} '])(?:\d{{3}}(?P=gap)|\d\d(?P=gap))*\d{{3}}"
+    digits = rf"(?:(?:{grouped}|\d+)(?:{point}\d*)?|{point}\d+)"
+    return re.compile(rf"[+-]?{digits}(?:[eE][+-]?\d+)?", re.ASCII)
+
+
+_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+
+
+def tidy(cell: str) -> str:
+    """Remove the differences that nobody can see: spacing, and how accents are stored."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell.translate(_INVISIBLE))
+    return " ".join(cell.split())
+
+
+def loose(text: str) -> str:
+    """A key that is the same for two spellings of one word.
+
+    >>> loose("Yes.") == loose("ＹＥＳ")
+    True
+    """
+    return unicodedata.normalize("NFKC", tidy(text)).casefold().removesuffix(".")
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a tidy cell would mean "no value" in a column of numbers."""
+    return cell.lower() in _MISSING_WORDS
+
+
+def number(cell: str, decimal: str) -> float | None:
+    """Read a tidy cell as a number with the given decimal mark, or return None.
+
+    >>> number("1.234,5", ","), number("($1,200)", "."), number("12 %", "."), number("1,5", ".")
+    (1234.5, -1200.0, 0.12, None)
+    """
+    if not cell.isascii():
+        cell = _plain_characters(cell)
+    cell = _CURRENCY.sub("", cell, count=1).strip()
+    if cell.startswith("(") and cell.endswith(")"):
+        cell = "-" + cell[1:-1].strip()
+    elif cell.endswith("-"):
+        cell = "-" + cell[:-1]
+    divisor = 100 if cell.endswith("%") else 1
+    cell = cell.removesuffix("%").rstrip()
+    if not _NUMBER[decimal].fullmatch(cell):
+        return None
+    return float(cell.translate(_TO_PLAIN[decimal])) / divisor
+
+
+@lru_cache(maxsize=2**14)
+def is_number(cell: str) -> bool:
+    return number(cell, ".") is not None or number(cell, ",") is not None
+
+
+def is_word(cell: str) -> bool:
+    return not is_missing(cell) and not is_number(cell)
+
+
+def currency(cell: str) -> str | None:
+    found = _CURRENCY.search(cell)
+    return found.group() if found else None
+
+
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The decimal marks that these cells prove: 0,5 proves one, and 1,500 does not."""
+    marks = set()
+    for cell in cells:
+        if "." in cell or "," in cell:
+            fitting = [mark for mark in ".," if number(cell, mark) is not None]
+            if len(fitting) == 1:
+                marks.add(fitting[0])
+    return marks
+
+
+def _plain_characters(cell: str) -> str:
+    # Full-width forms only: NFKC on all of it would turn 10² into 102.
+    narrow = (unicodedata.normalize("NFKC", c) if "！" <= c <= "～" else c for c in cell)
+    return "".join(narrow).translate(_MINUS_SIGNS)

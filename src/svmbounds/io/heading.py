@@ -1,0 +1,234 @@
+"""Find where a table starts: its titles, its header, and its first row of data."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median_low
+
+from svmbounds.io.cells import is_number, is_word, loose, number
+from svmbounds.io.problems import DataError, numbered_column, place, quoted, warn
+from svmbounds.io.records import Record
+
+_UNIT = re.compile(r"[(\[].*[)\]]|[^\w\s].?|.{1,4}/.{1,4}|[kcmµμnd]?[gmls]|years?|days?|units?")
+_COLUMNS_JUDGED = 200
+
+
+@dataclass(frozen=True)
+class Heading:
+    names: list[str]
+    header_line: int | None
+    first_data_line: int
+    padded_width: int
+    """The usual number of cells in a row, which trailing separators make larger."""
+    title_lines: list[int]
+
+
+def find_heading(
+    sample: Sequence[Record], source: str, header: int | None, expected: Collection[str] = ()
+) -> Heading:
+    """Judge the first records of a file, whose cells are tidy.
+
+    `header` is the user's word on the header's line, and `expected` holds names to look for.
+    """
+    if header is None:
+        shape = _Shape(sample)
+        found = _with_names(sample, expected) or shape.best_header(source)
+        if found is None:
+            body = shape.without_titles()
+        else:
+            body = shape.without_units([row for row in sample if row.line > found.line], source)
+    else:
+        found = next((row for row in sample if row.line == header), None)
+        if found is None and header != 0:
+            raise DataError(f"{place(source, header)}: there is no header here. Check --header.")
+        body = [row for row in sample if row.line > header]
+    if not body:
+        raise DataError(
+            f"{source}: there is a header but no rows. If that line is data, pass --header 0."
+        )
+
+    padded_width = _commonest([len(row.cells) for row in body])
+    if found is None:
+        width = max(_extent(row.cells) for row in body if len(row.cells) == padded_width)
+        names = [""] * width
+    else:
+        names = _names(found, body, source)
+    top = found or body[0]
+    titles = [row.line for row in sample if row.line < top.line]
+    return Heading(_distinct(names), found and found.line, body[0].line, padded_width, titles)
+
+
+class _Shape:
+    """What the rows of data look like, judged by the later half of the sample."""
+
+    def __init__(self, sample: Sequence[Record]) -> None:
+        self.sample = sample
+        typical = [row.cells for row in sample[len(sample) // 2 :]]
+        self.width = _commonest([len(cells) for cells in typical])
+        self.filled = median_low(_filled(cells) for cells in typical)
+        # In a wide table the outer columns suffice, and the label is among them.
+        half = _COLUMNS_JUDGED // 2
+        judged = [i for i in range(self.width) if i < half or i >= self.width - half]
+        regular = [cells for cells in typical if len(cells) == self.width]
+        self.numeric = [i for i in judged if _mostly_numbers([cells[i] for cells in regular])]
+        self.words = {
+            i: Counter(loose(row.cells[i]) for row in sample if i < len(row.cells))
+            for i in set(judged) - set(self.numeric)
+        }
+
+    def best_header(self, source: str) -> Record | None:
+        """Of the wide rows above the data, the one with the most names; of equals, the lowest."""
+        candidates = []
+        for row in self.sample:
+            if self._is_heading(row.cells, below_header=bool(candidates)):
+                if self.filled < 2 * _filled(row.cells) and self._fits(row.cells):
+                    candidates.append(row)
+            elif not candidates and self._is_numbered_header(row.cells):
+                warn(
+                    place(source, row.line), "read as column names. If it is data, pass --header 0."
+                )
+                return row
+            elif _filled(row.cells) >= self.filled and len(row.cells) == self.width:
+                break
+            if candidates and not self.numeric:
+                break  # In a table of words, the next row of new words is data.
+        return max(
+            reversed(candidates),
+            key=lambda row: (not _is_units(row.cells), len(set(row.cells) - {""})),
+            default=None,
+        )
+
+    def without_titles(self) -> list[Record]:
+        for position, row in enumerate(self.sample):
+            is_title = _filled(row.cells) < self.filled or len(row.cells) != self.width
+            if not (is_title and (self._is_heading(row.cells) or row.cells[0].startswith("#"))):
+                return list(self.sample[position:])
+        return list(self.sample)
+
+    def without_units(self, body: list[Record], source: str) -> list[Record]:
+        """Leave out a row of units, or a rule, directly below the header."""
+        if (
+            len(body) < 2
+            or not self.numeric
+            or not self._is_heading(body[0].cells, below_header=True)
+        ):
+            return body
+        words = sum(map(is_word, self._in_numeric_columns(body[0].cells)))
+        if words < 2 and not _is_units(body[0].cells):
+            return body
+        text = quoted(" ".join(filter(None, body[0].cells)))
+        warn(place(source, body[0].line), f"{text} was read as part of the header, not as data.")
+        return body[1:]
+
+    def _fits(self, cells: list[str]) -> bool:
+        """Whether a row may be the header, as opposed to a title that was cut into words."""
+        return len(cells) == self.width or not cells[0].startswith("#") or cells[0] == "#"
+
+    def _is_heading(self, cells: list[str], *, below_header: bool = False) -> bool:
+        """Whether a row is no data: it has no number where one is due, nor a familiar word."""
+        if len(cells) != self.width and is_word(cells[0]) and _filled(cells) <= 2 < self.filled - 1:
+            return True
+        due = self._in_numeric_columns(cells)
+        if any(map(is_number, due)):
+            return False
+        words = sum(map(is_word, due))
+        familiar, new = self._familiar_and_new(cells)
+        if not familiar:
+            return words + new > 0
+        # A header may share a word with its column, as "spam" does above spam and ham.
+        return not below_header and words + new > familiar and (words > 0 or not self.numeric)
+
+    def _is_numbered_header(self, cells: list[str]) -> bool:
+        """Whether a row names its columns 0, 1, 2, or by rising or falling years or wavelengths."""
+        if len(cells) != self.width or len(self.sample) < 2:
+            return False
+        due = self._in_numeric_columns(cells)
+        values = [
+            value for cell in due if (value := number(cell, ".") or number(cell, ",")) is not None
+        ]
+        familiar, new = self._familiar_and_new(cells)
+        words = sum(map(is_word, due))
+        if familiar:
+            return False
+        if cells == [str(i) for i in range(self.width)]:
+            return self.width > 2 and not self._first_column_counts_rows()
+        ordered = all(a < b for a, b in pairwise(values)) or all(a > b for a, b in pairwise(values))
+        unlike_data = words + (new if self._has_repeating_text() else 0)
+        return unlike_data > 0 and ((ordered and len(values) > 1) or words + new > len(values))
+
+    def _first_column_counts_rows(self) -> bool:
+        return all(row.cells[0] == str(position) for position, row in enumerate(self.sample))
+
+    def _has_repeating_text(self) -> bool:
+        """Whether a word that occurs once stands out in some column."""
+        return any(
+            sum(count == 1 for count in counts.values()) == 1 for counts in self.words.values()
+        )
+
+    def _in_numeric_columns(self, cells: list[str]) -> list[str]:
+        return [cells[i] for i in self.numeric if i < len(cells)]
+
+    def _familiar_and_new(self, cells: list[str]) -> tuple[int, int]:
+        """How many of a row's words recur in their column, and how many do not."""
+        counts = [
+            seen[loose(cells[i])] for i, seen in self.words.items() if i < len(cells) and cells[i]
+        ]
+        familiar = sum(count > 1 for count in counts)
+        return familiar, len(counts) - familiar
+
+
+def _with_names(sample: Sequence[Record], expected: Collection[str]) -> Record | None:
+    wanted = {loose(name) for name in expected if is_word(name)}
+    for row in sample if wanted else ():
+        if 2 * len(wanted.intersection(map(loose, row.cells))) > len(wanted):
+            return row
+    return None
+
+
+def _names(header: Record, body: Sequence[Record], source: str) -> list[str]:
+    names = header.cells[: _extent(header.cells)]
+    width = _commonest([_extent(row.cells) for row in body])
+    if names[0] == "#" and len(names) == width + 1:
+        return names[1:]  # NumPy writes its header as a comment.
+    if width <= len(header.cells):
+        return names + [""] * (width - len(names))
+    if width == len(names) + 1 and len({row.cells[0] for row in body}) == len(body):
+        return ["", *names]  # R gives its column of row names no heading.
+    raise DataError(
+        f"{place(source, header.line)}: the header has {len(names)} names, but the rows have "
+        f"{width} cells. Mend it, or give the right --separator or --header."
+    )
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Number the columns that have no name, and those that share one."""
+    taken: dict[str, None] = {}
+    for index, name in enumerate(names):
+        name = name or numbered_column(index)
+        while name in taken:
+            name = f"{name} ({numbered_column(index)})"
+        taken[name] = None
+    return list(taken)
+
+
+def _is_units(cells: list[str]) -> bool:
+    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > _filled(cells)
+
+
+def _mostly_numbers(cells: list[str]) -> bool:
+    numbers = sum(map(is_number, cells))
+    return numbers > 0 and numbers >= sum(map(is_word, cells))
+
+
+def _filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
+
+
+def _extent(cells: list[str]) -> int:
+    return next((i + 1 for i in reversed(range(len(cells))) if cells[i]), 0)
+
+
+def _commonest(values: list[int]) -> int:
+    return Counter(values).most_common(1)[0][0]

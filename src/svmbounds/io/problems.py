@@ -1,0 +1,78 @@
+"""Errors and warnings that point into a user's file."""
+
+import shlex
+import warnings
+from collections.abc import Iterable, Sequence
+
+
+class DataError(ValueError):
+    """A data file is broken or ambiguous. The message says where, and what settles it."""
+
+
+class DataWarning(UserWarning):
+    """A data file was read, but something in it deserves a look."""
+
+
+def place(source: str, line: int | None = None, column: str | None = None) -> str:
+    """
+    >>> place("trial.csv", 12, "dose")
+    "trial.csv, line 12, column 'dose'"
+    """
+    parts = [source]
+    if line is not None:
+        parts.append(f"line {line}")
+    if column is not None:
+        parts.append(column if _is_numbered(column) else f"column {quoted(column)}")
+    return ", ".join(parts)
+
+
+def warn(where: str, message: str) -> None:
+    warnings.warn(f"{where}: {message}", DataWarning, stacklevel=2)
+
+
+def quoted(text: object) -> str:
+    """Quote a piece of a file: short, and with no control character left to act on a terminal."""
+    text = str(text)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def argument(text: str) -> str:
+    """A piece of a file as it would be typed after an option."""
+    return shlex.quote(text) if text.isprintable() and len(text) <= 60 else quoted(text)
+
+
+def listing(items: Sequence[object], limit: int = 8) -> str:
+    """
+    >>> listing(["a", "b", 3], limit=2)
+    "'a', 'b' and 1 more"
+    """
+    shown = ", ".join(
+        quoted(item) if isinstance(item, str) else str(item) for item in items[:limit]
+    )
+    return shown if len(items) <= limit else f"{shown} and {len(items) - limit:,} more"
+
+
+def counted(number: int, noun: str) -> str:
+    """
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some_lines(lines: Iterable[int]) -> str:
+    """
+    >>> some_lines([4, 9])
+    'lines 4, 9'
+    """
+    numbers = list(lines)
+    return f"line{'s' if len(numbers) > 1 else ''} {listing(numbers, limit=5)}"
+
+
+def numbered_column(index: int) -> str:
+    """The name of a column that has none."""
+    return f"column {index + 1}"
+
+
+def _is_numbered(column: str) -> bool:
+    return column.startswith("column ") and column.removeprefix("column ").isdigit()

@@ -1,0 +1,73 @@
+"""The one way in for every data file."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+from svmbounds.io.grid import Grid
+from svmbounds.io.libsvm_text import libsvm_table, looks_like_libsvm
+from svmbounds.io.options import ReadOptions
+from svmbounds.io.problems import quoted, some_lines
+from svmbounds.io.records import Record, without_lines
+from svmbounds.io.source import decode, read_bytes, source_name
+from svmbounds.io.table import Layout, Table
+from svmbounds.io.tabular import table_like, training_table
+from svmbounds.io.workbook import is_workbook, read_sheet
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    like: Layout | None = None,
+    need_labels: bool = True,
+    **options: Any,
+) -> Table:
+    """Read labelled rows from delimited text, an .xlsx workbook or LIBSVM text.
+
+    The file may be compressed, and "-" is standard input. Its kind is told from its content.
+
+    Parameters
+    ----------
+    like:
+        The `layout` of a training table, or the `layout_` of a loaded model. The file is then
+        new data for that model: its columns, their types and its labels are matched to it.
+    need_labels:
+        With `like`, False admits rows that have no label. Theirs is None.
+    options:
+        `label`, `drop`, `groups`, `missing` and the other fields of `ReadOptions`.
+
+    Raises
+    ------
+    DataError
+        If the file is broken or ambiguous. The message gives the line and the column, and the
+        option that settles it, spelled as on the command line.
+    """
+    chosen = ReadOptions(**options)
+    source = source_name(path)
+    content = read_bytes(path)
+    notes = []
+    cells: str | list[Record]
+    if is_workbook(content):
+        sheet, cells = read_sheet(content, source, chosen.sheet)
+        notes.append(f"Read the sheet {quoted(sheet)}.")
+        cells = [row for row in cells if row.line not in chosen.skip_line]
+    else:
+        cells = without_lines(decode(content, source, chosen.encoding), chosen.skip_line)
+    del content  # A large file need not be held twice.
+    if chosen.skip_line:
+        notes.append(f"Skipped {some_lines(sorted(set(chosen.skip_line)))}, as asked.")
+
+    if isinstance(cells, str) and _is_libsvm(cells, chosen):
+        table = libsvm_table(cells, source, chosen, like, need_labels=need_labels or like is None)
+    elif like is None:
+        table = training_table(Grid(cells, source, chosen), chosen)
+    else:
+        grid = Grid(cells, source, chosen, like.features if like.has_header else ())
+        table = table_like(like, grid, chosen, need_labels=need_labels)
+    return replace(table, notes=(*table.notes, *notes))
+
+
+def _is_libsvm(text: str, options: ReadOptions) -> bool:
+    if options.format is not None:
+        return options.format == "libsvm"
+    return options.separator is None and looks_like_libsvm(text)

@@ -1,0 +1,174 @@
+"""Turn a user's table into the numbers that a kernel works on."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from svmbounds.svm import scaling
+
+MAX_DENSE_CELLS = 2**29  # 4 GiB of float64
+
+Floats = NDArray[np.float64]
+
+
+class Preparer(TransformerMixin, BaseEstimator):
+    """Impute, one-hot encode, standardise, and move rows into a kernel's domain.
+
+    The output holds the numeric columns in their order, then one 0/1 column for each category
+    of each text column. A missing number becomes the training median. A missing text is a
+    category of its own, and a category that training never saw sets none of its columns.
+
+    Parameters
+    ----------
+    scale:
+        Standardise the numeric columns and fit the rows into the domain of `kernel`.
+        Sparse input is scaled but not centred, so that it stays sparse.
+    kernel:
+        Only "vovk" and the Fourier kernels have a domain. New rows that would fall outside it
+        are moved to its edge.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"dose": [1.0, 3.0], "site": ["arm", "leg"]})
+    >>> Preparer().fit_transform(table)
+    array([[-1.,  1.,  0.],
+           [ 1.,  0.,  1.]])
+    """
+
+    def __init__(self, scale: bool = True, kernel: str = "rbf") -> None:
+        self.scale = scale
+        self.kernel = kernel
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X = self._validated(X, reset=True)
+        self.text_columns_ = _text_columns(X)
+        self.categories_ = tuple(
+            tuple(sorted(set(_texts(X, column)))) for column in self.text_columns_
+        )
+        numbers = self._numbers(X)
+        self.n_features_out_ = numbers.shape[1] + sum(map(len, self.categories_))
+        has_gaps = not sparse.issparse(numbers) and bool(np.isnan(numbers).any())
+        self.medians_ = scaling.medians(numbers)
+        self.offsets_ = self.spreads_ = self.box_ = self.radius_ = None
+        if self.scale:
+            self.offsets_, self.spreads_ = scaling.standardisation(self._filled(numbers))
+            if self.kernel == "vovk":
+                self.radius_ = scaling.largest_norm(self._encoded(X))
+            elif self.kernel in scaling.FOURIER_KERNELS:
+                self.box_ = scaling.bounding_box(_dense(self._encoded(X)))
+
+        # These two tell a certificate which theorems still apply.
+        encodes = has_gaps or bool(self.categories_)
+        self.learned_from_rows_ = bool(self.scale) or encodes
+        self.affine_ = not encodes and self.box_ is None and self.radius_ is None
+        return self
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        rows = self._encoded(self._validated(X, reset=False))
+        if self.radius_ is not None:
+            return scaling.into_unit_ball(rows, self.radius_)
+        if self.box_ is not None:
+            return scaling.into_one_period(_dense(rows), self.box_)
+        return rows
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Name each output column; those of a text column read `column=category`."""
+        check_is_fitted(self)
+        names = getattr(self, "feature_names_in_", input_features)
+        if names is None:
+            names = [f"x{column}" for column in range(self.n_features_in_)]
+        encoded = [
+            f"{names[column]}={category}"
+            for column, categories in zip(self.text_columns_, self.categories_, strict=True)
+            for category in categories
+        ]
+        numeric = np.delete(np.asarray(names, dtype=object), self.text_columns_)
+        return np.array([*numeric, *encoded], dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _validated(self, X: Any, *, reset: bool) -> Any:
+        if isinstance(X, pd.DataFrame):
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        if not reset and self.text_columns_:
+            raise ValueError("This model was trained on text columns: pass a pandas DataFrame.")
+        finite = True if sparse.issparse(X) else "allow-nan"
+        return validate_data(
+            self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite=finite
+        )
+
+    def _numbers(self, X: Any) -> Any:
+        if not isinstance(X, pd.DataFrame):
+            return X
+        if self.text_columns_:
+            X = X.iloc[:, np.delete(np.arange(X.shape[1]), self.text_columns_)]
+        numbers = X.to_numpy(dtype=np.float64, na_value=np.nan)
+        infinite = np.isinf(numbers).any(axis=0)
+        if infinite.any():
+            raise ValueError(
+                f"Column {X.columns[infinite][0]!r} holds an infinite value. "
+                "Replace it by a number, or by NaN to have it imputed."
+            )
+        return numbers
+
+    def _filled(self, numbers: Any) -> Any:
+        if sparse.issparse(numbers):
+            return numbers
+        return np.where(np.isnan(numbers), self.medians_, numbers)
+
+    def _encoded(self, X: Any) -> Any:
+        numbers = self._filled(self._numbers(X))
+        if self.spreads_ is not None:
+            if sparse.issparse(numbers) and self.offsets_.any():
+                numbers = _dense(numbers)
+            numbers = scaling.standardised(numbers, self.offsets_, self.spreads_)
+        if not self.categories_:
+            return numbers
+        if len(X) * self.n_features_out_ > MAX_DENSE_CELLS:
+            widest = max(range(len(self.categories_)), key=lambda i: len(self.categories_[i]))
+            raise ValueError(
+                f"Column {X.columns[self.text_columns_[widest]]!r} holds "
+                f"{len(self.categories_[widest]):,} different texts, too many to one-hot encode "
+                f"for {len(X):,} rows. Drop the column."
+            )
+        indicators = [
+            pd.Index(categories).get_indexer(_texts(X, column))[:, None] == range(len(categories))
+            for column, categories in zip(self.text_columns_, self.categories_, strict=True)
+        ]
+        return np.hstack([numbers, *indicators])
+
+
+def _text_columns(X: Any) -> tuple[int, ...]:
+    if not isinstance(X, pd.DataFrame):
+        return ()
+    # Numbers kept in a column of objects are still numbers.
+    dtypes = X.infer_objects().dtypes
+    return tuple(i for i, dtype in enumerate(dtypes) if not pd.api.types.is_numeric_dtype(dtype))
+
+
+def _texts(X: pd.DataFrame, column: int) -> list[str]:
+    return [str(cell) for cell in X.iloc[:, column].astype(object).to_numpy(na_value="")]
+
+
+def _dense(rows: Any) -> Floats:
+    if not sparse.issparse(rows):
+        return np.asarray(rows)
+    if rows.shape[0] * rows.shape[1] > MAX_DENSE_CELLS:
+        raise ValueError(
+            f"These {rows.shape[0]:,} × {rows.shape[1]:,} sparse rows would have to be made "
+            "dense, and are too many for that. Train on sparse rows, with a linear or "
+            "Gaussian kernel."
+        )
+    return np.asarray(rows.toarray())

@@ -1,0 +1,78 @@
+"""Column statistics and the maps into kernels' domains, for dense and sparse rows."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.preprocessing import MaxAbsScaler, StandardScaler
+from sklearn.utils.extmath import row_norms
+
+FOURIER_KERNELS = ("strong-fourier", "weak-fourier")
+
+# Vovk's kernel has a pole at norm 1. The gap between the two norms is room for new rows.
+_TRAINING_NORM = 0.9
+_LARGEST_NORM = 0.95
+
+Floats = NDArray[np.float64]
+
+
+def medians(numbers: Any) -> Floats:
+    """Each column's median, ignoring NaN; 0 for an empty column and for sparse rows."""
+    if sparse.issparse(numbers):
+        return np.zeros(numbers.shape[1])
+    gaps = np.isnan(numbers)
+    if not gaps.any():
+        return np.asarray(np.median(numbers, axis=0))
+    return np.asarray(np.nanmedian(np.where(gaps.all(axis=0), 0.0, numbers), axis=0))
+
+
+def standardisation(numbers: Any) -> tuple[Floats, Floats]:
+    """The offset and the spread of each column. A constant column has spread 1."""
+    if numbers.shape[1] == 0:
+        return np.zeros(0), np.ones(0)
+    if not sparse.issparse(numbers):
+        scaler = StandardScaler().fit(numbers)
+        return scaler.mean_, scaler.scale_
+    # A rare feature has a tiny deviation, and dividing by that would let it swamp the others.
+    filled = np.bincount(numbers.indices[numbers.data != 0], minlength=numbers.shape[1])
+    deviations = StandardScaler(with_mean=False).fit(numbers).scale_
+    largest = MaxAbsScaler().fit(numbers).scale_
+    return np.zeros(numbers.shape[1]), np.where(2 * filled >= numbers.shape[0], deviations, largest)
+
+
+def standardised(numbers: Any, offsets: Floats, spreads: Floats) -> Any:
+    """Apply a standardisation. For sparse rows the offsets must be 0."""
+    if not sparse.issparse(numbers):
+        return (numbers - offsets) / spreads
+    scaled = numbers.copy()
+    scaled.data /= spreads[scaled.indices]
+    return scaled
+
+
+def largest_norm(rows: Any) -> float:
+    return float(row_norms(rows).max()) or 1.0
+
+
+def into_unit_ball(rows: Any, radius: float) -> Any:
+    """Shrink rows of norm up to `radius` into the open unit ball, and pull in any others."""
+    factors = _LARGEST_NORM / np.maximum(row_norms(rows), radius * _LARGEST_NORM / _TRAINING_NORM)
+    if sparse.issparse(rows):
+        return rows.multiply(factors[:, None]).tocsr()
+    return rows * factors[:, None]
+
+
+def bounding_box(rows: Floats) -> Floats:
+    """Each column's minimum (first row) and maximum (second row)."""
+    return np.array([rows.min(axis=0), rows.max(axis=0)])
+
+
+def into_one_period(rows: Floats, box: Floats) -> Floats:
+    """Map the box onto the middle half of [0, 2π], and clip what falls outside the whole.
+
+    The Fourier kernels are periodic: on the whole period they would take a column's smallest
+    and largest values for the same point.
+    """
+    low, high = box
+    widths = np.where(high > low, high - low, 1.0)
+    return np.asarray(np.clip(np.pi * (0.5 + (rows - low) / widths), 0.0, 2 * np.pi))
