@@ -3,20 +3,30 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from svmbounds.io.atomic import atomic_path
+from svmbounds.io.atomic import atomic_path, check_writable
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
 
+IMAGE_FORMATS = ("png", "pdf", "svg")
+
+
+def check_figure_path(path: Path) -> str:
+    """Return the format that `path` asks for, or raise now what `save_figure` would raise later."""
+    image_format = path.suffix.removeprefix(".").lower()
+    if image_format not in IMAGE_FORMATS:
+        raise ValueError(f"Cannot tell the format of {path}. End its name in .png, .pdf or .svg.")
+    check_writable(path)
+    return image_format
+
+
 def save_figure(figure: "Figure", path: Path) -> None:
     """Write a PNG, PDF or SVG file, as the suffix of `path` says."""
-    from svmbounds.figures.style import FORMATS, render
+    from svmbounds.figures.style import render
 
-    image_format = path.suffix.removeprefix(".").lower()
-    if image_format not in FORMATS:
-        raise ValueError(f"Cannot tell the format of {path}. End its name in .png, .pdf or .svg.")
+    image_format = check_figure_path(path)
     with atomic_path(path) as draft, draft.open("wb") as file:
         render(figure, file, image_format)
 

@@ -7,8 +7,6 @@ from typing import Any, BinaryIO
 import matplotlib.style
 from matplotlib.figure import Figure
 
-FORMATS = ("png", "pdf", "svg")
-
 # Okabe and Ito's palette.
 BLACK = "#000000"
 BLUE = "#0072B2"
@@ -75,5 +73,5 @@ def series(index: int) -> dict[str, Any]:
 
 @house_style()
 def render(figure: Figure, file: BinaryIO, image_format: str) -> None:
-    """Write the figure in one of `FORMATS`."""
+    """Write the figure as "png", "pdf" or "svg"."""
     figure.savefig(file, format=image_format, metadata=_WITHOUT_DATE.get(image_format))
