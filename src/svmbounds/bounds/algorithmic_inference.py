@@ -7,6 +7,8 @@ from . import binomial
 from .arguments import broadcast, counts, require, risks
 from .interval import Alternative, Interval
 
+CAVEAT = "It has no distribution-free proof, and its lower end is no guarantee."
+
 
 def confidence_interval(
     m: ArrayLike,

@@ -53,7 +53,7 @@ def fractions(name: str, value: ArrayLike) -> Floats:
     return array
 
 
-def risks(delta: ArrayLike) -> Floats:
+def risks(delta: ArrayLike, stacklevel: int = 3) -> Floats:
     """Read `delta`, the chance that an interval misses."""
     array = numbers("delta", delta)
     demand = "strictly between 0 and 1 (0.05 gives 95% confidence)"
@@ -63,9 +63,16 @@ def risks(delta: ArrayLike) -> Floats:
         warnings.warn(
             f"delta={largest:g} asks for only {100 * (1 - largest):.4g}% confidence. A confidence "
             f"level was probably meant: for {100 * largest:.6g}%, pass delta={1 - largest:.6g}.",
-            stacklevel=3,
+            stacklevel=stacklevel,
         )
     return array
+
+
+def one_risk(delta: float) -> float:
+    """Read a single `delta`."""
+    if np.ndim(delta):
+        raise ValueError(f"delta must be a single number, not {delta!r}.")
+    return float(risks(delta, stacklevel=4))
 
 
 def broadcast(**arrays: Floats) -> tuple[Floats, ...]:

@@ -13,8 +13,8 @@ from .roots import confirm_root
 
 # Below this SciPy's tails are about to lose digits to underflow.
 _SMALLEST_DIRECT_TAIL = 1e-250
-# Below this, forming 1 - p loses more of p than the roots may.
-_SMALLEST_MIRRORED = 2e-4
+# Past this many trials the mirrored tail is less precise than the roots must be.
+_LARGEST_MIRRORED = 1e9
 
 
 def limits(
@@ -49,11 +49,16 @@ def lower_limit(trials: Floats, successes: Floats, tail: Floats) -> Floats:
 
 
 def _lower_tail_deficit(p: Floats, a: Floats, b: Floats, tail: Floats) -> Floats:
-    # `betaincc` takes five times as long as the mirrored `betainc`, so it serves only small p.
-    lower_tail, small = np.empty_like(p), p < _SMALLEST_MIRRORED
-    lower_tail[small] = special.betaincc(a[small], b[small], p[small])
-    lower_tail[~small] = special.betainc(b[~small], a[~small], 1 - p[~small])
-    return tail - lower_tail
+    # `betaincc` takes five times as long as the mirrored `betainc`. Forming 1 - p rounds a small
+    # p, and the density makes up for that.
+    q = 1 - p
+    rounding = p - (1 - q)
+    correction = rounding * _density(np.minimum(p, 0.5), a, b)
+    lower_tail = np.array(special.betainc(b, a, q) - correction)
+    if (huge := b > _LARGEST_MIRRORED).any():
+        lower_tail[huge] = special.betaincc(a[huge], b[huge], p[huge])
+    deficit: Floats = tail - lower_tail
+    return deficit
 
 
 def _upper_tail_excess(p: Floats, a: Floats, b: Floats, tail: Floats) -> Floats:

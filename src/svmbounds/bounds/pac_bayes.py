@@ -13,6 +13,8 @@ from .roots import find_root
 _GRID_POINTS = 13
 _ROUNDS = 7
 _SMALLEST_MU = 0.1
+# Refining μ gains far less than would bring a bound from here to under 1.
+_HOPELESS = 1.05
 
 
 def pac_bayes_bound(margins: ArrayLike, delta: ArrayLike = 0.05) -> FloatOrArray:
@@ -47,6 +49,8 @@ def pac_bayes_bound(margins: ArrayLike, delta: ArrayLike = 0.05) -> FloatOrArray
         log_mu, step = np.linspace(low, high, _GRID_POINTS, retstep=True)
         bounds = 2 * _gibbs_error_bound(margins, np.exp(log_mu), delta)
         best = np.minimum(best, bounds.min(axis=0))
+        if (best == 1).all() and bounds.min() > _HOPELESS:
+            break
         centre = low + step * bounds.argmin(axis=0)
         low, high = centre - step, centre + step
     return unwrap(best)

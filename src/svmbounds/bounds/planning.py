@@ -2,18 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from .algorithmic_inference import confidence_interval
-from .arguments import check_choice, counts, fractions, require, risks
+from .arguments import check_choice, counts, fractions, one_risk, require
 from .holdout import holdout_interval
 from .interval import Floats
 from .scenario import scenario_interval
 
 PlanMethod = Literal["holdout", "scenario", "algorithmic-inference"]
-PLAN_METHODS: tuple[PlanMethod, ...] = ("holdout", "scenario", "algorithmic-inference")
 
 _MOST_ROWS = 10**9
 _ROWS_CHECKED_ONE_BY_ONE = 2048
@@ -60,13 +59,13 @@ def rows_needed(
     >>> rows_needed(0.05, method="scenario", support_vectors=12)
     488
     """
-    check_choice("method", method, PLAN_METHODS)
+    check_choice("method", method, get_args(PlanMethod))
     check_choice("alternative", alternative, ("two-sided", "less"))
     goal = fractions("target", target)
     require((goal > 0) & (goal < 1), "target", goal, "strictly between 0 and 1")
     plan = _Plan(
         method,
-        float(risks(delta)),
+        one_risk(delta),
         float(fractions("error_rate", error_rate)),
         float(counts("support_vectors", support_vectors)),
         float(fractions("support_fraction", support_fraction)),

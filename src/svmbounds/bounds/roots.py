@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from .interval import Floats
 
-RELATIVE_TOLERANCE = 1e-12
+RELATIVE_TOLERANCE = 1e-11
 
 
 def find_root(
@@ -23,7 +23,7 @@ def find_root(
     shape = arguments[0].shape
     left = np.full(shape, low, dtype=np.float64).view(np.int64)
     right = np.full(shape, high, dtype=np.float64).view(np.int64)
-    patterns_within_tolerance = int(RELATIVE_TOLERANCE / np.finfo(np.float64).eps) // 16
+    patterns_within_tolerance = int(RELATIVE_TOLERANCE / np.finfo(np.float64).eps) // 128
     while (unsettled := right - left > patterns_within_tolerance).any():
         middle = np.asarray(left + (right - left) // 2)
         negative = rising(middle.view(np.float64), *arguments) < 0

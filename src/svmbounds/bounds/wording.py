@@ -1,0 +1,41 @@
+"""Intervals in words, rounded outwards so that what is printed claims no more than was found."""
+
+import math
+from collections.abc import Callable
+
+
+def percent(value: float, rounding: Callable[[float], float] = round) -> str:
+    """Write a fraction as a percentage with one decimal, or two significant digits if it is small.
+
+    >>> percent(0.1234), percent(0.1234, math.ceil), percent(0.0000123), percent(0)
+    ('12.3%', '12.4%', '0.0012%', '0%')
+    """
+    if value in (0, 1):
+        return f"{value:.0%}"
+    decimals = max(1, -1 - math.floor(math.log10(value)))
+    # The inner rounding keeps 0.07, which is stored a little high, from going up to 7.1%.
+    digits = rounding(round(100 * value * 10**decimals, 9))
+    return f"{digits / 10**decimals:.{decimals}f}%"
+
+
+def confidence(delta: float) -> str:
+    """Write 1 - delta as a percentage, or as that difference where it would take many nines.
+
+    >>> confidence(0.05), confidence(0.001), confidence(1e-12)
+    ('95%', '99.9%', '1 − 1e-12')
+    """
+    return f"{100 * (1 - delta):.10g}%" if delta >= 1e-6 else f"1 − {delta:g}"
+
+
+def describe(low: float | None, high: float | None) -> str:
+    """Word an interval, an upper bound, or the lack of one.
+
+    >>> describe(0.0211, 0.0841), describe(0, 0.3), describe(0.1, 1), describe(None, None)
+    ('2.1% to 8.5%', 'at most 30.0%', 'says nothing', 'does not apply')
+    """
+    if low is None or high is None:
+        return "does not apply"
+    if high >= 1:
+        return "says nothing"
+    upper = percent(high, math.ceil)
+    return f"{percent(low, math.floor)} to {upper}" if low > 0 else f"at most {upper}"
