@@ -117,7 +117,7 @@ def reading_options(command: Command) -> Command:
         reading = {name: arguments.pop(name) for name in names}
         return command(reading=reading, **arguments)
 
-    return _decorated(with_reading, _READING)
+    return decorated(with_reading, _READING)
 
 
 def data_options(command: Command) -> Command:
@@ -139,10 +139,10 @@ def data_options(command: Command) -> Command:
             help="Use built-in data instead of a file.",
         ),
     ]
-    return _decorated(reading_options(_decorated(with_data, _TRAINING_ONLY)), source)
+    return decorated(reading_options(decorated(with_data, _TRAINING_ONLY)), source)
 
 
-def _decorated(command: Command, decorators: list[Any]) -> Command:
+def decorated(command: Command, decorators: list[Any]) -> Command:
     for decorator in reversed(decorators):
         command = decorator(command)
     return command

@@ -1,18 +1,42 @@
-"""What the command line says on standard error."""
+"""The command line's notes, warnings and errors."""
+
+import textwrap
 
 import click
+
+_QUIET = "svmbounds.quiet"
+_WIDTH = 88
 
 
 def note(message: str) -> None:
     """Tell the user something that is not part of the result."""
-    click.echo(message, err=True)
+    if not _is_quiet():
+        click.echo(message, err=True)
+
+
+def silence_notes() -> None:
+    """Drop the notes for the rest of this command. Warnings and errors remain."""
+    click.get_current_context().meta[_QUIET] = True
+
+
+def _is_quiet() -> bool:
+    context = click.get_current_context(silent=True)
+    return context is not None and _QUIET in context.meta
+
+
+def paragraph(*sentences: str) -> str:
+    text = " ".join(sentences)
+    return textwrap.fill(text, _WIDTH, break_on_hyphens=False, break_long_words=False)
 
 
 def announce_compilation() -> None:
     """Arrange for a notice if this run has to compile the trainer. Call it before any fit."""
     from svmbounds.svm.startup import on_first_compile
 
-    on_first_compile(lambda: note("First run: compiling the trainer. Later runs start at once."))
+    if not _is_quiet():
+        on_first_compile(
+            lambda: note("First run: compiling the trainer. Later runs start at once.")
+        )
 
 
 class WarningPrinter:
@@ -25,7 +49,7 @@ class WarningPrinter:
         text = " ".join(str(message).split())
         if text not in self._shown:
             self._shown.add(text)
-            note(f"Warning: {text}")
+            click.echo(f"Warning: {text}", err=True)
 
 
 def describe_error(error: Exception) -> str:

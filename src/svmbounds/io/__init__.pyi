@@ -1,4 +1,7 @@
 from .atomic import atomic_path as atomic_path
+from .model_file import ModelFileError as ModelFileError
+from .model_file import load as load
+from .model_file import save as save
 from .options import ReadOptions as ReadOptions
 from .problems import DataError as DataError
 from .problems import DataWarning as DataWarning

@@ -4,7 +4,7 @@ import errno
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -43,6 +43,19 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise FileNotFoundError(errno.ENOENT, "Its folder does not exist", str(path))
     if not os.access(target.parent, os.W_OK):
         raise PermissionError(errno.EACCES, "Its folder is not writable", str(path))
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | None]) -> None:
+    """Check that each output is writable, and would replace neither an input nor another output."""
+    taken = {Path(path).resolve() for path in inputs if path and path != "-"}
+    for path in filter(None, outputs):
+        check_writable(path)
+        if path.resolve() in taken and not _is_stream(path):
+            raise ValueError(
+                f"{path} is also read or written as something else, and would be lost. "
+                "Choose another name."
+            )
+        taken.add(path.resolve())
 
 
 def _is_stream(path: Path) -> bool:

@@ -13,6 +13,7 @@ _MISSING_WORDS = frozenset(
 )
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
 _MINUS_SIGNS = str.maketrans("−–‐’", "---'")
+_SAME_DIGIT = str.maketrans("23456789", "11111111")
 _CURRENCY = re.compile(r"[$€£¥₹]")
 
 
@@ -85,7 +86,7 @@ def currency(cell: str) -> str | None:
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The decimal marks that these cells prove: 0,5 proves one, and 1,500 does not."""
     marks = set()
-    for cell in cells:
+    for cell in {cell.translate(_SAME_DIGIT) for cell in cells}:
         if "." in cell or "," in cell:
             fitting = [mark for mark in ".," if number(cell, mark) is not None]
             if len(fitting) == 1:

@@ -101,6 +101,10 @@ class Column:
             )
         return np.array([value or None for value in values], dtype=object)[self.codes]
 
+    def spellings(self) -> NDArray[np.object_]:
+        """The tidy cells, as they are."""
+        return np.array(self.values, dtype=object)[self.codes]
+
     def twins(self) -> tuple[str, str] | None:
         """Two values that differ only in case or the like, the commoner first."""
         merged = self.merged_values()
@@ -177,6 +181,6 @@ class Column:
         if not self.is_new_data:
             remedies += f", or read the column as text with --categorical {argument(self.name)}"
         line = self.line_of(value)
-        if line == self.lines[0]:
+        if line == self.lines[0] == 1:
             remedies += f". If the line holds the column names, pass --header {line}"
         return DataError(f"{self.place_of(value)}: {quoted(value)} {fault}. {remedies}.")

@@ -62,7 +62,7 @@ def _refusal(
         remedy += f", or leave out the mostly empty column with --drop {argument(worst)}"
     return DataError(
         f"{place(source, int(lines[gaps[name].argmax()]), name)}: the value is missing "
-        f"(in {affected:,} of {counted(len(lines), 'row')} some value is). {remedy}."
+        f"({affected:,} of {counted(len(lines), 'row')} lack one). {remedy}."
     )
 
 

@@ -1,26 +1,23 @@
 """A table as rows and columns of cells, before anything is known of their meaning."""
 
-import io
 import re
-import warnings
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from svmbounds.io import cells
 from svmbounds.io.heading import find_heading
+from svmbounds.io.long_text import COMMON_MISSING, parse_columns
 from svmbounds.io.options import ReadOptions
 from svmbounds.io.problems import DataError, counted, place, some_lines, warn
 from svmbounds.io.records import Record, find_separator, split_records
 
-SAMPLE_RECORDS = 500
+SAMPLE_RECORDS = 300
 _SAMPLE_CELLS = 200_000
-_COMMON_MISSING = ["", "NA", "NaN", "nan", "N/A", "null", "NULL", "?"]
 
 
 @dataclass(frozen=True)
@@ -131,33 +128,21 @@ class Grid:
     def _read_with_pandas(self, text: str, as_text: Collection[int]) -> Body | None:
         """The fast reading of a long, regular file. At any doubt it gives up and returns None."""
         first_line, width = self.heading.first_data_line, len(self.heading.names)
-        content = text.encode()
-        stream = io.BytesIO(content)
-        for _ in range(first_line - 1):
-            stream.readline()
-        start = stream.tell()
-        n_lines = content.count(b"\n", start) + (not content.endswith(b"\n"))
-
         numeric = {i for i in range(width) if i not in as_text and self._starts_plain(i)}
-        try:
-            frame = self._parse(stream, numeric)
-            if mixed := {i for i in numeric if not _holds_finite_numbers(frame[i])}:
-                numeric -= mixed
-                stream.seek(start)
-                frame = self._parse(stream, numeric)
-        except (ValueError, OverflowError, pd.errors.ParserWarning):
+        # At least one spare column, to catch the rows that are too long.
+        spare = max(self.heading.padded_width - width, 0) + 1
+        decimal = self.decimal or self.customary_decimal
+        columns = parse_columns(text, first_line, self.separator, decimal, width, spare, numeric)
+        if columns is None:
             return None
-        if len(frame) != n_lines:
-            return None
-        columns = [frame[i].to_numpy(float if i in numeric else object) for i in frame]
 
         # pandas pads short rows and takes comments for data, so those rows get a second look.
         doubtful = _is_blank(columns[width - 1])
         for column in columns[width:]:
             doubtful |= ~_is_blank(column)
-        if 0 not in numeric and b"#" in content:
-            doubtful |= np.array([str(cell).startswith("#") for cell in columns[0]])
-        lines = np.arange(first_line, first_line + n_lines)
+        if columns[0].dtype == object and "#" in text:
+            doubtful |= np.array([cell.startswith("#") for cell in columns[0]])
+        lines = np.arange(first_line, first_line + len(doubtful))
         blank = self._blank_lines(text, lines[doubtful]) if doubtful.any() else []
         if blank is None:
             return None
@@ -168,28 +153,7 @@ class Grid:
         decimal = self.decimal or self.customary_decimal
         sample = {row.cells[column] for row in self._sample[:50] if column < len(row.cells)}
         plain = re.compile(rf"[-+\deE{decimal}]+")
-        return all(plain.fullmatch(cell) or cell in _COMMON_MISSING for cell in sample)
-
-    def _parse(self, stream: io.BytesIO, numeric: Collection[int]) -> pd.DataFrame:
-        # One spare column catches the rows that are too long.
-        names = range(max(self.heading.padded_width, len(self.heading.names)) + 1)
-        width = len(self.heading.names)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-            warnings.simplefilter("error", pd.errors.ParserWarning)
-            return pd.read_csv(
-                stream,
-                sep=r"\s+" if self.separator == " " else self.separator,
-                decimal=self.decimal or self.customary_decimal,
-                names=names,
-                index_col=False,
-                dtype={i: object for i in names if i not in numeric},
-                keep_default_na=False,
-                na_values={i: _COMMON_MISSING for i in range(width) if i in numeric},
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                engine="c",
-            )
+        return all(plain.fullmatch(cell) or cell in COMMON_MISSING for cell in sample)
 
     def _blank_lines(self, text: str, numbers: Iterable[int]) -> list[int] | None:
         """Those of these lines that are blank, or None if any other is no regular row."""
@@ -202,10 +166,6 @@ class Grid:
             elif self._is_comment(row) or not self._is_regular(row):
                 return None
         return blank
-
-
-def _holds_finite_numbers(column: pd.Series) -> bool:
-    return column.dtype.kind in "iuf" and not np.isinf(column.to_numpy()).any()
 
 
 def _is_blank(column: NDArray[Any]) -> NDArray[np.bool_]:

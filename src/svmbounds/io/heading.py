@@ -136,7 +136,7 @@ class _Shape:
         words = sum(map(is_word, due))
         familiar, new = self._familiar_and_new(cells)
         if not familiar:
-            return words + new > 0
+            return words + new > 0 or set(cells) <= {"-", ""}
         # A header may share a word with its column, as "spam" does above spam and ham.
         return not below_header and words + new > familiar and (words > 0 or not self.numeric)
 

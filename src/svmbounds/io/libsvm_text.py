@@ -42,8 +42,8 @@ class SparseRows:
 
 def looks_like_libsvm(text: str) -> bool:
     """Whether most words after the first of each line are index:value pairs."""
-    lines = (line.partition("#")[0].split(maxsplit=20)[1:20] for line in iter_lines(text))
-    words = [word for line in islice(filter(None, lines), 100) for word in line]
+    lines = (line.partition("#")[0].split(maxsplit=20) for line in iter_lines(text))
+    words = [word for line in islice(filter(None, lines), 100) for word in line[1:20]]
     return 2 * sum(bool(_PAIR.fullmatch(word)) for word in words) > len(words)
 
 
@@ -143,13 +143,16 @@ def fit_to_layout(rows: SparseRows, layout: Layout, source: str) -> Any:
     return matrix
 
 
-def format_rows(first_words: Iterable[str], rows: Any) -> Iterator[str]:
-    """Lines of LIBSVM text, with indices from 1 and every value to its last bit."""
+def format_rows(first_words: Iterable[str], rows: Any, first_index: int = 1) -> Iterator[str]:
+    """Lines of LIBSVM text, with every value to its last bit."""
     matrix = sparse.csr_matrix(rows).sorted_indices()
     for row, words in enumerate(first_words):
         span = slice(matrix.indptr[row], matrix.indptr[row + 1])
         pairs = zip(matrix.indices[span].tolist(), matrix.data[span].tolist(), strict=True)
-        yield " ".join([words, *(f"{index + 1}:{value!r}" for index, value in pairs)]) + "\n"
+        yield (
+            " ".join([words, *(f"{index + first_index}:{value!r}" for index, value in pairs)])
+            + "\n"
+        )
 
 
 def _split_labels(text: str, found: list[str], source: str) -> Iterator[tuple[int, str]]:
@@ -193,7 +196,7 @@ def _gaps(rows: SparseRows) -> dict[str, NDArray[np.bool_]]:
 
 
 def _refuse_column_options(options: ReadOptions, source: str) -> None:
-    for name in ("label", "drop", "groups", "categorical"):
+    for name in ("label", "drop", "groups", "keep", "categorical"):
         if getattr(options, name) not in (None, ()):
             raise DataError(
                 f"{source}: this is LIBSVM text, which has no named columns, so --{name} does not "

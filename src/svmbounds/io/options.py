@@ -21,6 +21,8 @@ class ReadOptions:
     """Columns to leave out."""
     groups: str | int | None = None
     """The column that says which rows belong together. It is not a feature."""
+    keep: Sequence[str | int] = ()
+    """Columns of new data to carry along as text, in `Table.kept`."""
     categorical: Sequence[str | int] = ()
     """Columns to read as text, whatever they hold."""
     missing: str = "error"
@@ -44,7 +46,7 @@ class ReadOptions:
     """Either "table" or "libsvm"."""
 
     def __post_init__(self) -> None:
-        for name in ("drop", "categorical", "missing_value", "skip_line"):
+        for name in ("drop", "keep", "categorical", "missing_value", "skip_line"):
             value = getattr(self, name)
             values = (value,) if isinstance(value, str | int) else tuple(value)
             object.__setattr__(self, name, values)

@@ -19,6 +19,7 @@ class Roles:
     """The features that must be read as text."""
     label: int | None
     groups: int | None
+    kept: Sequence[int] = ()
 
 
 class _Finder:
@@ -97,7 +98,9 @@ def roles_like(layout: Layout, heading: Heading, source: str, options: ReadOptio
         )
     if label is None and (label := find.named(label_name)) in unused:
         label = None
-    return Roles(features, {features[name] for name in layout.text_features}, label, None)
+    text = {features[name] for name in layout.text_features}
+    groups = None if layout.groups is None else find.named(layout.groups)
+    return Roles(features, text, label, groups, sorted(own.all_chosen(options.keep, "--keep")))
 
 
 def _names_by_position(

@@ -1,6 +1,7 @@
 """A file's bytes and text, whatever it was compressed and encoded with."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -71,6 +72,8 @@ def check_size(name: str, size: int, packed_size: int | None = None) -> None:
 
 def decode(content: bytes, name: str, encoding: str | None = None) -> str:
     """The text of a file, with every line ended by a line feed alone."""
+    if content in (b"", codecs.BOM_UTF8):
+        return ""
     if encoding is None:
         # A byte-order mark comes first, then these in turn. Latin-1 accepts any bytes.
         encodings = ["utf-8", "cp1252", "latin-1"]

@@ -56,10 +56,11 @@ def _as_text(values: NDArray[Any]) -> str | None:
 
 
 def _as_id(name: str, values: NDArray[np.float64]) -> str | None:
-    if (values[:_SCREENED_ROWS] % 1 != 0).any():
+    first = values[:_SCREENED_ROWS]
+    is_named_so = bool(_ID_NAME.search(name))
+    if (first % 1 != 0).any() or not (is_named_so or len(pd.unique(first)) == len(first)):
         return None
     distinct = len(pd.unique(values))
-    is_named_so = bool(_ID_NAME.search(name))
     if distinct == len(values):
         is_run = np.ptp(values) < 1.2 * len(values)
         if is_named_so or is_run or (np.diff(values) > 0).all():

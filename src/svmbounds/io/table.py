@@ -1,6 +1,6 @@
 """What reading a data file returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ class Layout:
     features: tuple[str, ...] = ()
     text_features: tuple[str, ...] = ()
     label: str | None = None
+    groups: str | None = None
     has_header: bool = False
     first_index: int | None = None
     """For LIBSVM text, whether its indices start at 0 or at 1."""
@@ -32,6 +33,7 @@ class Table:
     y: NDArray[Any]
     """The labels. Only in data read with `need_labels=False` can some or all be None."""
     groups: NDArray[Any] | None = None
+    kept: dict[str, NDArray[Any]] = field(default_factory=dict)
     lines: NDArray[np.int64]
     """The line of the file that each row came from."""
     source: str

@@ -53,12 +53,13 @@ def training_table(grid: Grid, options: ReadOptions) -> Table:
         features=tuple(features),
         text_features=tuple(name for name, values in features.items() if values.dtype == object),
         label=label.name,
+        groups=None if roles.groups is None else names[roles.groups],
         has_header=grid.heading.header_line is not None,
     )
     why = " (the last column; --label names another)" if options.label is None else ""
     notes = [f"The label is {quoted(label.name)}{why}, with the classes {listing(classes)}."]
     return Table(
-        X=pd.DataFrame(features),
+        X=_frame(features),
         y=y,
         groups=None if groups is None else groups[kept],
         lines=label.lines[kept],
@@ -92,8 +93,10 @@ def table_like(layout: Layout, grid: Grid, options: ReadOptions, *, need_labels:
     kept, features, gap_notes = _without_gaps(features, essential, columns[0], options)
     label_name = None if roles.label is None else grid.heading.names[roles.label]
     return Table(
-        X=pd.DataFrame(features),
+        X=_frame(features),
         y=labels.label_array(label_values, codes[kept]),
+        groups=None if roles.groups is None else columns[roles.groups].spellings()[kept],
+        kept={columns[index].name: columns[index].spellings()[kept] for index in roles.kept},
         lines=columns[0].lines[kept],
         source=grid.source,
         layout=replace(layout, label=label_name),
@@ -102,7 +105,7 @@ def table_like(layout: Layout, grid: Grid, options: ReadOptions, *, need_labels:
 
 
 def _columns(grid: Grid, roles: Roles, options: ReadOptions, *, is_new_data: bool) -> list[Column]:
-    maybe_numbers = set(roles.features.values()) - roles.text
+    maybe_numbers = set(roles.features.values()) - roles.text - set(roles.kept)
     body = grid.read(as_text=set(range(len(grid.heading.names))) - maybe_numbers)
     if len(body.lines) == 0:
         raise DataError(f"{grid.source}: there are no rows of data.")
@@ -140,6 +143,12 @@ def _without_gaps(
     if not kept.all():
         features = {name: values[kept] for name, values in features.items()}
     return kept, features, notes
+
+
+def _frame(features: Features) -> pd.DataFrame:
+    # Copying joins the columns into one block: that pays in a wide table, and not in a long one.
+    rows = len(next(iter(features.values())))
+    return pd.DataFrame(features, copy=rows < 100_000)
 
 
 def _heading_notes(grid: Grid) -> list[str]:

@@ -150,6 +150,31 @@ class Preparer(TransformerMixin, BaseEstimator):
         return np.hstack([numbers, *indicators])
 
 
+class KernelColumns(TransformerMixin, BaseEstimator):
+    """Pick the training rows' columns from a precomputed kernel in LIBSVM's layout.
+
+    Each row holds its serial number, counted from 1, and then its kernel values against rows
+    1, 2, ... Unlike a square matrix, any subset of such rows can be trained on.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        rows = _dense(validate_data(self, X, accept_sparse="csr", dtype=np.float64))
+        serials = rows[:, 0]
+        if not np.isin(serials, np.arange(1, rows.shape[1])).all():
+            raise ValueError(
+                "With a precomputed kernel each row must start with its serial number, from 1 to "
+                "the number of kernel values after it. In LIBSVM text that is index 0."
+            )
+        self.serials_ = serials.astype(np.int64)
+        self.learned_from_rows_ = self.affine_ = False
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        rows = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64)
+        return _dense(rows[:, self.serials_])
+
+
 def _text_columns(X: Any) -> tuple[int, ...]:
     if not isinstance(X, pd.DataFrame):
         return ()

@@ -1,0 +1,158 @@
+"""Files that differ from a clean one only in how they were saved give the same table."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import sys
+import unicodedata
+
+import pytest
+
+from svmbounds.io import DataError, DataWarning, read_table
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+HEADER = "größe,dose,site,outcome\n"
+ROWS = "171,0.5,Zürich,sick\n168,-1.25,Bern,well\n180,1200.75,Zürich,well\n168,2,Bern,sick\n"
+FEATURES = [[171, 0.5, "Zürich"], [168, -1.25, "Bern"], [180, 1200.75, "Zürich"], [168, 2, "Bern"]]
+LABELS = ["sick", "well", "well", "sick"]
+
+
+def european(text):
+    return text.replace(",", ";").replace(".", ",")
+
+
+SAME = {
+    "clean": lambda t: t,
+    "tabs": lambda t: t.replace(",", "\t"),
+    "pipes": lambda t: t.replace(",", "|"),
+    "spaces": lambda t: t.replace(",", " "),
+    "aligned": lambda t: re.sub("(?m)^(?=.)", "  ", t).replace(",", " \t  "),
+    "semicolons": lambda t: t.replace(",", ";"),
+    "decimal commas": european,
+    "decimal commas and spaces": lambda t: european(t).replace(";", " "),
+    "decimal commas in quotes": lambda t: re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', t),
+    "thousands commas": lambda t: t.replace("1200.75", '"1,200.75"'),
+    "thousands points": lambda t: european(t).replace("1200", "1.200"),
+    "thousands spaces": lambda t: european(t).replace("1200", "1\u202f200"),
+    "typographic minus": lambda t: t.replace("-", "−"),
+    "accountant's minus": lambda t: t.replace("-1.25", "(1.25)"),
+    "currency": lambda t: t.replace("0.5", "$0.50").replace("-1.25", "-$1.25"),
+    "percentage": lambda t: t.replace("0.5", "50%"),
+    "byte-order mark": lambda t: t.encode("utf-8-sig"),
+    "UTF-16": lambda t: t.replace(",", "\t").encode("utf-16"),
+    "UTF-16, big-endian": lambda t: f"\ufeff{t}".encode("utf-16-be"),
+    "Latin-1": lambda t: t.encode("latin-1"),
+    "decomposed accents": lambda t: unicodedata.normalize("NFD", t),
+    "Windows line ends": lambda t: t.replace("\n", "\r\n"),
+    "old Mac line ends": lambda t: t.replace("\n", "\r"),
+    "no last line end": lambda t: t.rstrip(),
+    "title": lambda t: f"Trial results, March\n\n{t}",
+    "padded title": lambda t: f"Trial results,,,\nExported,2024,,\n,,,\n{t}",
+    "title of as many words": lambda t: "Results of the trial\n" + t.replace(",", " "),
+    "comment above": lambda t: f"# made by, well, a script, v2\n{t}",
+    "groups above the names": lambda t: f"patient,,visit,\n{t}",
+    "Excel's separator line": lambda t: f"sep=;\n{european(t)}",
+    "empty rows": lambda t: t.replace("sick\n", "sick\n\n,,,\n  \n"),
+    "trailing separator": lambda t: t.replace("\n", ",\n"),
+    "trailing separator on some rows": lambda t: t.replace("well\n", "well,,\n"),
+    "empty first column": lambda t: re.sub("(?m)^(?=.)", ",", t),
+    "stray spaces": lambda t: t.replace(",", " , ").replace("\n", "\u00a0\n"),
+    "all quoted": lambda t: re.sub("[^,\n]+", r'"\g<0>"', t),
+    "NumPy's header": lambda t: "# " + t.replace(",", " "),
+    "gzip": lambda t: gzip.compress(t.encode()),
+    "bzip2": lambda t: bz2.compress(t.encode()),
+    "xz": lambda t: lzma.compress(t.encode()),
+}
+
+
+# Long files take another path through the reader.
+@pytest.mark.parametrize("copies", [1, 150])
+@pytest.mark.parametrize("change", SAME.values(), ids=SAME)
+def test_same_table(read, change, copies):
+    table = read(change(HEADER + ROWS * copies))
+    assert list(table.X) == ["größe", "dose", "site"]
+    assert table.X.to_numpy().tolist() == FEATURES * copies
+    assert table.y.tolist() == LABELS * copies
+    assert table.label_name == "outcome"
+
+
+@pytest.mark.parametrize(
+    "change", ["clean", "tabs", "spaces", "decimal commas", "title", "trailing separator"]
+)
+def test_no_header(read, change):
+    table = read(SAME[change](ROWS))
+    assert list(table.X) == ["column 1", "column 2", "column 3"]
+    assert table.X.to_numpy().tolist() == FEATURES
+    assert table.y.tolist() == LABELS
+
+
+def test_standard_input(monkeypatch):
+    content = gzip.compress((HEADER + ROWS).encode())
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    table = read_table("-")
+    assert (table.source, table.y.tolist()) == ("standard input", LABELS)
+
+
+def test_lines_count_titles_blanks_and_cells_of_two_lines(read):
+    table = read('Title\n\na,note,y\n1,"two\nlines",p\n\n2,one,q\n3,one,p\n')
+    assert table.lines.tolist() == [4, 7, 8]
+    assert table.X["note"].tolist() == ["two lines", "one", "one"]
+
+
+@pytest.mark.parametrize("units", ["cm,mg,,", "(cm),(mg/l),(-),(class)", "-,-,,"])
+def test_a_row_of_units_is_left_out_aloud(read, units):
+    with pytest.warns(DataWarning, match="line 2.*part of the header"):
+        table = read(f"{HEADER}{units}\n{ROWS}")
+    assert (list(table.X), table.y.tolist()) == (["größe", "dose", "site"], LABELS)
+
+
+@pytest.mark.parametrize("header", ["400,410,420,class", "0,1,2,3"])
+def test_numbers_as_names(read, header):
+    with pytest.warns(DataWarning, match="line 1: read as column names"):
+        table = read(header + "\n" + "0.5,0.1,0.3,1\n0.2,0.9,0.4,0\n" * 3)
+    assert (list(table.X), len(table.y)) == (header.split(",")[:3], 6)
+
+
+def test_a_table_of_words_with_and_without_a_header(read):
+    rows = "red,big,yes\nblue,small,no\nred,small,no\nblue,big,yes\n"
+    assert read("colour,size,bought\n" + rows).layout.columns == ("colour", "size", "bought")
+    assert len(read(rows).y) == 4
+
+
+def test_a_header_that_shares_a_word_with_its_column(read):
+    assert read("links,length,spam\n1,20,spam\n0,31,ham\n4,20,spam\n").label_name == "spam"
+
+
+def test_row_names_from_r(read):
+    table = read('"a" "y"\n"1" 0.5 "p"\n"2" 0.7 "q"\n"3" 0.1 "p"\n', drop=1)
+    assert (table.X["a"].tolist(), table.y.tolist()) == ([0.5, 0.7, 0.1], ["p", "q", "p"])
+
+
+def test_comments_among_the_rows_are_left_out_aloud(read):
+    with pytest.warns(DataWarning, match="comments were left out, on line 6"):
+        assert len(read(f"{HEADER}{ROWS}# second batch\n{ROWS}").y) == 8
+
+
+def test_repeated_names_are_told_apart(read):
+    assert list(read("a,a,y\n1,2,p\n3,4,q\n").X) == ["a", "a (column 2)"]
+
+
+def test_an_ambiguous_number_needs_the_decimal_mark(read):
+    text = 'cost,y\n"1,234",p\n"2,500",q\n'
+    with pytest.raises(DataError, match=r"line 2, column 'cost'.*1234 or 1\.234.*--decimal"):
+        read(text)
+    assert read(text, decimal=".").X["cost"].tolist() == [1234, 2500]
+    assert read(text, decimal=",").X["cost"].tolist() == [1.234, 2.5]
+
+
+def test_another_column_settles_the_decimal_mark(read):
+    assert read("a;b;y\n1.234;0,5;p\n900;1;q\n").X["a"].tolist() == [1234, 900]
+    assert read("a;b;y\n1.234;0.5;p\n900;1;q\n").X["a"].tolist() == [1.234, 900]
+
+
+def test_other_encodings_can_be_named(read):
+    content = "x,y\n1,да\n2,нет\n".encode("cp1251")
+    assert read(content, encoding="cp1251").y.tolist() == ["да", "нет"]

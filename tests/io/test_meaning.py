@@ -1,0 +1,230 @@
+"""Labels, column types, roles, missing values and warnings."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from svmbounds.io import DataError, DataWarning
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def labelled(*labels):
+    return "x;y\n" + "".join(f"0,5;{label}\n" for label in labels)
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (["None", "Some"], ["None", "Some"]),
+        (["NA", "EU"], ["NA", "EU"]),
+        (["+", "-"], ["+", "-"]),
+        (["+1", "-1", "1", "1.0", "-1,0"], [1, -1, 1, 1, -1]),
+        (["0.5", "1.50", "1.5"], ["0.5", "1.5", "1.5"]),
+        (["007", "7"], ["007", "7"]),
+        (["TRUE", "FALSE"], ["TRUE", "FALSE"]),
+        (["1", "other"], ["1", "other"]),
+    ],
+)
+def test_labels(read, written, expected):
+    labels = read(labelled(*written)).y.tolist()
+    assert (labels, type(labels[0])) == (expected, type(expected[0]))
+
+
+def test_na_is_a_gap_among_numbered_classes_and_a_class_among_words(read):
+    with pytest.raises(DataError, match="line 4, column 'y': the value is missing"):
+        read(labelled(0, 1, "NA"))
+    assert read(labelled(0, 1, "NA"), categorical="y").y.tolist() == ["0", "1", "NA"]
+    with pytest.warns(DataWarning, match="'NA' is taken as a class"):
+        assert read(labelled("yes", "no", "NA")).layout.classes == ("NA", "no", "yes")
+
+
+def test_labels_that_differ_in_case(read):
+    text = labelled("yes", "no", "Yes", "yes")
+    with pytest.raises(DataError, match=r"line 4, column 'y'.*'Yes'.*'yes' on line 2.*--case"):
+        read(text)
+    assert read(text, case="merge").y.tolist() == ["yes", "no", "yes", "yes"]
+    assert read(text, case="keep").y.tolist() == ["yes", "no", "Yes", "yes"]
+
+
+def test_a_measurement_is_no_label(read):
+    with pytest.raises(DataError, match=r"column 'y'.*measurement.*--label"):
+        read(labelled(*np.linspace(0, 1, 30)))
+
+
+def test_a_label_that_occurs_once_is_pointed_out(read):
+    with pytest.warns(DataWarning, match="line 22.*'yse'"):
+        read(labelled(*["yes", "no"] * 10, "yse"))
+
+
+def test_roles_by_name_in_any_case_or_by_number(read):
+    table = read("y,Who,a,b,c\np,k,1,2,3\nq,k,4,5,6\n", label=1, groups="who", drop="a,5")
+    assert table.X.to_dict("list") == {"b": [2, 5]}
+    assert (table.y.tolist(), table.groups.tolist()) == (["p", "q"], ["k", "k"])
+
+
+def test_the_default_label_is_the_last_column_in_use(read):
+    table = read("a,y,who,remark\n1,p,k,\n2,q,l,late\n", groups="who", drop="remark")
+    assert table.label_name == "y"
+    assert "The label is 'y'" in table.notes[0]
+
+
+def test_an_unknown_column_lists_the_known_ones(read):
+    with pytest.raises(DataError, match="--label names 'z', but the columns are 'a', 'y'"):
+        read("a,y\n1,p\n", label="z")
+
+
+def test_text_columns_are_reported_and_truth_values_are_numbers(read):
+    table = read("site,smokes,y\narm,TRUE,p\nleg,false,q\nNA,True,p\n")
+    assert table.X.to_dict("list") == {"site": ["arm", "leg", "NA"], "smokes": [1, 0, 1]}
+    assert any("One-hot encoded" in note and "'site' (3)" in note for note in table.notes)
+
+
+GAPS = "a,b,y\n1,red,p\nNA,red,q\n3,,p\n4,blue,q\n"
+
+
+def test_a_missing_value_is_an_error_that_names_the_options(read):
+    message = r"data\.csv, line 3, column 'a'.*2 of 4 rows.*--missing drop.*--missing impute"
+    with pytest.raises(DataError, match=message):
+        read(GAPS)
+
+
+def test_dropped_rows_are_reported(read):
+    with pytest.warns(DataWarning, match="dropped 2 rows"):
+        table = read(GAPS, missing="drop")
+    assert table.lines.tolist() == [2, 5]
+    assert any("lines 3, 4" in note for note in table.notes)
+
+
+def test_imputing_is_left_to_the_pipeline_so_that_each_fold_does_its_own(read):
+    gaps = read(GAPS, missing="impute").X.isna().to_numpy()
+    assert np.argwhere(gaps).tolist() == [[1, 0], [2, 1]]
+
+
+@pytest.mark.parametrize("copies", [1, 200])
+def test_codes_for_missing_values(read, copies):
+    text = "a,y\n" + "1,p\n1,q\n" * copies + "-999,p\n3,q\nn.d.,q\n"
+    table = read(text, missing="impute", missing_value=["-999", "n.d."])
+    assert table.X["a"].isna().tolist()[-4:] == [False, True, False, True]
+
+
+@pytest.mark.parametrize("copies", [1, 400])
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1,high,p", "column 'b': 'high' is not a number.*--categorical b"),
+        ("1,<0.5,p", "column 'b': '<0.5' is not a number.*--missing-value '<0.5'"),
+        ("1,inf,p", "column 'b': 'inf' is not a finite number"),
+        ("1,1e999,p", "column 'b': '1e999' is not a finite number"),
+        ("1,1_0,p", "column 'b': '1_0' is not a number"),
+        ('1,"0,5",p', "column 'b': '0,5' has another decimal mark"),
+        ("1,2", "column 'y': the row has 2 cells.*--skip-line"),
+        ("1,2,3,p", "column 4: the row has 4 cells.*--skip-line"),
+        ("1,2,p,,,x", "column 4: the row has 6 cells"),
+        ('1,2,"p', "a quotation mark opens a cell"),
+        ("1,2,", "column 'y': the value is missing"),
+    ],
+)
+def test_a_broken_row_is_found_and_can_be_skipped(read, row, message, copies):
+    good = "1,0.5,p\n2,0.5,q\n" * copies
+    line = 2 * copies + 2
+    text = f"a,b,y\n{good}{row}\n{good}"
+    with pytest.raises(DataError, match=f"line {line}[,:] {message}"):
+        read(text)
+    assert len(read(text, skip_line=line, drop="a").y) == 4 * copies
+
+
+@pytest.mark.parametrize(
+    "row", ["1,high,3,p", "1,2,p", "1,2,3,4,p", "NA,NA,NA,p", "low,high,top,p"]
+)
+@pytest.mark.parametrize("header", ["a,b,c,y\n", ""])
+def test_a_broken_first_row_is_not_mistaken_for_a_heading(read, header, row):
+    text = f"{header}{row}\n" + "1,5,3,p\n2,4,6,q\n" * 3
+    if not header and row == "low,high,top,p":
+        assert read(text).layout.columns == ("low", "high", "top", "p")
+        return
+    with pytest.raises(DataError, match=f"line {2 if header else 1}"):
+        read(text)
+
+
+def test_mixed_currencies_are_refused(read):
+    with pytest.raises(DataError, match=r"line 3.*another currency"):
+        read("cost,y\n$5,p\n€6,q\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "empty"),
+        (b"\n \n", "empty"),
+        (b"a,b,y\n", "no rows"),
+        (b"y\np\nq\n", "at least one feature"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "not a text file"),
+        (b"\x1f\x8b\x08\0\0\0", "damaged or cut short"),
+        (b"\xd0\xcf\x11\xe0", r"old \.xls"),
+        (b"PK\x03\x04rest", "damaged"),
+    ],
+)
+def test_files_without_a_table(read, content, message):
+    with pytest.raises(DataError, match=message):
+        read(content)
+
+
+@pytest.fixture
+def honest():
+    rng = np.random.default_rng(0)
+    y = rng.choice(["p", "q"], 60)
+    x = rng.normal(size=60) + (y == "p")
+    return pd.DataFrame({"x": x, "age": rng.integers(20, 80, 60), "y": y})
+
+
+def test_honest_columns_earn_no_warning(read, honest):
+    assert read(honest.to_csv(index=False)).X.shape == (60, 2)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda table: range(100, 160), "row id"),
+        (lambda table: [f"P{i}" for i in range(60)], "row id"),
+        (lambda table: pd.date_range("2024-01-01", periods=60), "dates"),
+        (lambda table: table["y"].map({"p": "treated", "q": "sent home"}), "gives the label"),
+        (lambda table: table["x"] + 50 * (table["y"] == "p"), "gives the label"),
+    ],
+)
+def test_suspect_columns(read, honest, make, message):
+    honest.insert(0, "extra", make(honest))
+    with pytest.warns(DataWarning, match=f"column 'extra'.*{message}.*--drop extra"):
+        read(honest.to_csv(index=False))
+
+
+class TestNewData:
+    @pytest.fixture
+    def layout(self, read):
+        return read("id,dose,code,y\n1,0.5,A,yes\n2,1.5,07,no\n3,2,B,no\n", drop="id").layout
+
+    def test_columns_are_matched_by_name_and_keep_their_type(self, read, layout):
+        table = read("Y,other,CODE,dose\nYES,?,07,3\n", like=layout)
+        assert table.X.to_dict("list") == {"dose": [3], "code": ["07"]}
+        assert table.y.tolist() == ["yes"]
+
+    @pytest.mark.parametrize("row", ["9,3,A,no", "9,3,A", "3,A"])
+    def test_without_a_header_they_are_matched_by_position(self, read, layout, row):
+        table = read(row, like=layout, need_labels=False)
+        assert table.X.to_dict("list") == {"dose": [3], "code": ["A"]}
+
+    def test_labels_may_be_absent_only_if_they_are_not_needed(self, read, layout):
+        text = "dose,code,y\n3,A,\n4,B,no\n"
+        assert read(text, like=layout, need_labels=False).y.tolist() == [None, "no"]
+        with pytest.raises(DataError, match="line 2, column 'y'"):
+            read(text, like=layout)
+
+    def test_an_absent_column_is_named(self, read, layout):
+        with pytest.raises(DataError, match="the model needs 'dose'"):
+            read("amount,code,y\n3,A,no\n", like=layout)
+
+    def test_unknown_labels(self, read, layout):
+        with pytest.warns(DataWarning, match="not 'maybe'"):
+            read("dose,code,y\n3,A,no\n4,B,maybe\n", like=layout)
+        with pytest.raises(DataError, match="knows the labels 'no', 'yes', and not '0', '1'"):
+            read("dose,code,y\n3,A,0\n4,B,1\n", like=layout)

@@ -1,0 +1,107 @@
+"""Our parsers against independent writers and readers, on generated files."""
+
+import csv
+import io
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from sklearn.datasets import dump_svmlight_file
+
+from svmbounds.io import DataError, cells, grid
+
+pytestmark = pytest.mark.filterwarnings("ignore::svmbounds.io.DataWarning")
+
+quick = settings(
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=100,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+finite = st.floats(allow_nan=False, allow_infinity=False)
+words = st.sampled_from(["red", "dark blue", 'say "hi"', "a,b", "c;d", "naïve", "NA", "x|y"])
+
+
+@quick
+@given(st.integers(-(10**14), 10**14), st.sampled_from([",.", ".,", " ,", "'."]))
+def test_grouped_numbers(cents, marks):
+    spelled = f"{cents / 100:,.2f}".translate(str.maketrans(",.", marks))
+    assert cells.number(spelled, marks[1]) == cents / 100
+
+
+@quick
+@given(
+    rows=st.lists(st.tuples(finite, words, finite, st.sampled_from("pq")), min_size=3, max_size=12),
+    separator=st.sampled_from(",;\t| "),
+    line_end=st.sampled_from(["\n", "\r\n", "\r"]),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "latin-1"]),
+)
+def test_what_the_csv_module_writes_is_read_back(
+    read, rows, separator, line_end, quoting, encoding
+):
+    rows = [(0.25, "red", 0.5, "p"), *rows]
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, lineterminator=line_end, quoting=quoting)
+    writer.writerows([("first", "second", "third", "class"), *rows])
+    table = read(text.getvalue().encode(encoding))
+    assert table.X.to_numpy().tolist() == [list(row[:3]) for row in rows]
+    assert table.y.tolist() == [row[3] for row in rows]
+
+
+def outcome(read, text, **options):
+    try:
+        table = read(text, **options)
+    except DataError as error:
+        return str(error)
+    return table.X.to_csv(float_format="%.12g"), table.y.tolist(), table.lines.tolist()
+
+
+odd_cells = st.sampled_from(
+    ["1", "-2.5", " 3 ", "1e3", "", "NA", "?", "word", '"4"', '"a\nb"', '"', "# c", "inf", "True"]
+)
+
+
+@quick
+@given(
+    odd_rows=st.lists(st.lists(odd_cells, max_size=5), max_size=3),
+    separator=st.sampled_from(",;\t "),
+    ending=st.sampled_from(["", "\n", "\n\n"]),
+)
+def test_long_files_read_as_they_would_cell_by_cell(read, monkeypatch, odd_rows, separator, ending):
+    regular = [["0.5", "7", "p"], ["1.5", "8", "q"]] * 31
+    rows = [["a", "b", "y"], *regular, *odd_rows, *regular[:2]]
+    text = "\n".join(map(separator.join, rows)) + ending
+    monkeypatch.setattr(grid, "SAMPLE_RECORDS", 20)
+    fast = outcome(read, text, missing="impute")
+    with monkeypatch.context() as patch:
+        patch.setattr(grid.Grid, "read", lambda self, as_text: self.read_cell_by_cell())
+        assert fast == outcome(read, text, missing="impute")
+
+
+@settings(quick, max_examples=300)
+@given(st.text('01a,;: \t\n\r"#.-e', max_size=40) | st.binary(max_size=20))
+def test_any_bytes_give_a_table_or_a_data_error(read, content):
+    result = outcome(read, content)
+    assert "data.csv" in result if isinstance(result, str) else len(result[1]) == len(result[2])
+
+
+@quick
+@given(
+    X=arrays(float, (5, 4), elements=st.just(0.0) | st.floats(-1e9, 1e9)),
+    zero_based=st.booleans(),
+    random=st.randoms(use_true_random=False),
+)
+def test_what_scikit_learn_writes_as_libsvm_is_read_back(read, X, zero_based, random):
+    X[0, [0, -1]] = 1  # Empty outer columns leave no trace in this format.
+    y = [1, -1, 1, 2, -1]
+    written = io.BytesIO()
+    dump_svmlight_file(X, y, written, zero_based=zero_based)
+    lines = [line.split() for line in written.getvalue().decode().splitlines()]
+    shuffled = [[label, *random.sample(pairs, len(pairs))] for label, *pairs in lines]
+    table = read("\n".join(map(" ".join, shuffled)))
+    np.testing.assert_allclose(table.X.toarray(), X, rtol=1e-15)
+    assert table.y.tolist() == y
