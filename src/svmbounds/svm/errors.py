@@ -19,3 +19,7 @@ class VanishedMarginError(FitRefusedError):
 
 class InseparableError(VanishedMarginError):
     """No hard margin exists between the classes."""
+
+
+class KernelOverflowError(FitRefusedError):
+    """The kernel's values on these rows exceed the range of floating point."""

@@ -1,0 +1,111 @@
+"""Many tiny linear fits in one compiled loop."""
+
+import math
+from typing import NamedTuple
+
+from .arrays import Floats, Indices
+from .block import refresh_gradient, solve_block
+from .dual import CONVERGED, VANISHED, Dual, Goal, survey
+from .jit import compiled, helper
+from .lanes import broadcast, filled, load, scratch, store, width_of
+from .rebalance import rebalance
+
+SINGLE_CLASS, INFEASIBLE = 1, 2
+
+
+class LinearFits(NamedTuple):
+    """One entry per fit. Where `status` is not CONVERGED, the rest is NaN or 0."""
+
+    weights: Floats  # scaled, with the bias, so that the margin is at 1
+    bias: Floats
+    status: Indices
+    support_vectors: Indices
+    free_support_vectors: Indices
+    training_errors: Indices
+    margin_rows: Indices  # the scenario bound's k
+
+
+@helper
+def _pose(
+    X: Floats, y: Floats, cap: float, dual: Dual, centre: Floats, signed: Floats, gram: Floats
+) -> None:
+    """Sort the rows by class into `signed[feature, slot]` = y·(x - centre), and fill Q."""
+    rows, features = X.shape
+    size = len(dual.alpha)
+    for slot in range(size):
+        dual.alpha[slot] = dual.upper[slot] = dual.gradient[slot] = 0.0
+        for feature in range(features):
+            signed[feature, slot] = 0.0
+    for feature in range(features):
+        centre[feature] = 0.0
+        for row in range(rows):
+            centre[feature] += X[row, feature] / rows
+    negative, positive = 0, dual.split
+    for row in range(rows):
+        slot = positive if y[row] > 0 else negative
+        positive, negative = positive + (y[row] > 0), negative + (y[row] < 0)
+        dual.upper[slot] = cap
+        for feature in range(features):
+            signed[feature, slot] = y[row] * (X[row, feature] - centre[feature])
+    for slot in range(size):
+        for at in range(0, size, width_of(gram)):
+            products = filled(gram, 0.0)
+            for feature in range(features):
+                products += load(signed, (feature, at)) * broadcast(signed, (feature, slot))
+            store(gram, (slot, at), products)
+            # Start from the rows that the difference of the class means finds hardest.
+            store(dual.gradient, at, load(dual.gradient, at) + products)
+        dual.radius[slot] = math.sqrt(gram[slot, slot])
+
+
+@compiled
+def fit_many(fits: LinearFits, X: Floats, y: Floats, nu: float, goal: Goal, limit: int) -> None:
+    """Fit each `X[i], y[i]` into `fits`. `nu = 0` asks for the hard margin."""
+    count, rows, features = X.shape
+    lanes = width_of(X)
+    most = rows + 2 * lanes
+    vectors, matrix = scratch(X, 4 * most), scratch(X, most * most)
+    centre, signed = scratch(X, features), scratch(X, features * most).reshape(features, most)
+    total, cap = (nu * rows / 2, 1.0) if nu else (1.0, 2.0)
+    for fit in range(count):
+        positives = 0
+        for row in range(rows):
+            positives += y[fit, row] > 0
+        negatives = rows - positives
+        smaller = positives if positives < negatives else negatives
+        if smaller * (1 + 1e-12) < total or smaller == 0:
+            fits.status[fit] = INFEASIBLE if smaller else SINGLE_CLASS
+            continue
+
+        split = negatives + -negatives % lanes
+        size = split + positives + -positives % lanes
+        state = vectors[: 4 * size].reshape(4, size)
+        dual = Dual(state[0], state[1], state[2], state[3], split)
+        gram = matrix[: size * size].reshape(size, size)
+        _pose(X[fit], y[fit], cap, dual, centre, signed, gram)
+        rebalance(dual, total)
+        refresh_gradient(gram, dual)
+        status, _ = solve_block(gram, dual, goal, limit)
+        found = survey(dual, goal)
+        fits.status[fit] = VANISHED if status == CONVERGED and found.margin <= 0 else status
+        if fits.status[fit] != CONVERGED:
+            continue
+
+        offset = (found.first_threshold - found.second_threshold) / 2
+        fits.bias[fit] = offset / found.margin
+        for feature in range(features):
+            weight = 0.0
+            for slot in range(size):
+                weight += dual.alpha[slot] * signed[feature, slot] / found.margin
+            fits.weights[fit, feature] = weight
+            fits.bias[fit] -= weight * centre[feature]
+
+        inside = (found.first_free == 0) + (found.second_free == 0)
+        for slot in range(size):
+            if dual.upper[slot]:
+                margin = dual.gradient[slot] + (-offset if slot < split else offset)
+                fits.support_vectors[fit] += dual.alpha[slot] > 0
+                fits.training_errors[fit] += margin <= 0
+                inside += dual.alpha[slot] > 0 or margin <= found.margin + found.target
+        fits.free_support_vectors[fit] = found.first_free + found.second_free
+        fits.margin_rows[fit] = inside if inside < rows else rows

@@ -1,0 +1,127 @@
+"""Newton steps on the free support vectors.
+
+Pair steps crawl along the narrow valleys of a wide or linear kernel; one linear solve crosses
+them. In each group one row, the anchor, absorbs the others' changes to keep the sum fixed.
+"""
+
+import math
+
+import numpy as np
+
+from . import cholesky
+from .arrays import Floats, Indices, Reals
+from .dual import DUST, Dual
+from .jit import compiled, helper
+from .lanes import scratch, width_of
+
+# More free rows than this would keep Ctrl-C waiting.
+MOST_FREE_ROWS = 1200
+
+
+@helper
+def _list_free_rows(dual: Dual, rows: Indices, anchors: Indices) -> int:
+    """List the free rows other than the anchors, each beside its anchor; return how many."""
+    count = 0
+    for start, stop in ((0, dual.split), (dual.split, len(dual.alpha))):
+        anchor, deepest = -1, 0.0
+        for row in range(start, stop):
+            room = dual.upper[row] - dual.alpha[row]
+            depth = room if room < dual.alpha[row] else dual.alpha[row]
+            if depth > deepest:
+                anchor, deepest = row, depth
+        for row in range(start, stop):
+            if 0 < dual.alpha[row] < dual.upper[row] and row != anchor:
+                rows[count], anchors[count] = row, anchor
+                count += 1
+    return count
+
+
+@helper
+def _room(dual: Dual, row: int, rate: float) -> float:
+    """How far a move at this rate goes before the row meets a bound."""
+    if rate == 0:
+        return math.inf
+    return float((dual.upper[row] - dual.alpha[row] if rate > 0 else -dual.alpha[row]) / rate)
+
+
+@helper
+def _shift(dual: Dual, row: int, change: float) -> None:
+    value, upper = dual.alpha[row] + change, dual.upper[row]
+    if change > 0 and value >= upper * (1 - DUST):
+        value = upper
+    elif change < 0 and value <= DUST * dual.alpha[row]:
+        value = 0.0
+    dual.alpha[row] = value
+
+
+@helper
+def _walk(
+    dual: Dual,
+    rows: Indices,
+    anchors: Indices,
+    count: int,
+    factor: Floats,
+    descent: Floats,
+    direction: Floats,
+) -> int:
+    """Head for the minimum, fixing each row that meets a bound; return the number of solves."""
+    first_anchor, second_anchor = anchors[0], anchors[count - 1]
+    solves = 0
+    while solves * count * count < 2e8:
+        solves += 1
+        for at in range(len(direction)):
+            direction[at] = descent[at] if at < count else 0.0
+        cholesky.solve(factor, count, direction)
+
+        length, blocker = 1.0, -1
+        first_rate = second_rate = 0.0
+        for at in range(count):
+            if anchors[at] == first_anchor:
+                first_rate -= direction[at]
+            else:
+                second_rate -= direction[at]
+            room = _room(dual, rows[at], direction[at])
+            if room < length:
+                length, blocker = room, at
+        if not abs(first_rate + second_rate) < math.inf:
+            break
+        for anchor, rate in ((first_anchor, first_rate), (second_anchor, second_rate)):
+            room = _room(dual, anchor, rate)
+            if room < length:
+                length, blocker = room, -1
+
+        _shift(dual, first_anchor, length * first_rate)
+        _shift(dual, second_anchor, length * second_rate)
+        for at in range(count):
+            _shift(dual, rows[at], length * direction[at])
+            descent[at] *= 1 - length
+        if blocker < 0:
+            break
+        cholesky.drop(factor, count, blocker)
+    return solves
+
+
+@compiled
+def take_newton_step(gram: Reals, dual: Dual, free: int, flat: float) -> int:
+    """Minimise over the `free` rows. Updates `dual.alpha` alone; returns the number of solves."""
+    rows, anchors = np.empty(free, np.intp), np.empty(free, np.intp)
+    count = _list_free_rows(dual, rows, anchors)
+    if count == 0:
+        return 0
+    padded = count + -count % width_of(dual.alpha)
+    factor = scratch(dual.alpha, count * padded).reshape(count, padded)
+    descent, direction = scratch(dual.alpha, padded), scratch(dual.alpha, padded)
+    # The ridge outweighs the rounding in the Gram matrix, so a singular one is no obstacle.
+    ridge = flat * math.sqrt(count)
+    for at in range(count):
+        row, anchor = rows[at], anchors[at]
+        descent[at] = dual.gradient[anchor] - dual.gradient[row]
+        for other in range(padded):
+            factor[at, other] = 0.0
+        for other in range(at, count):
+            with_row = np.float64(gram[row, rows[other]]) - gram[row, anchors[other]]
+            with_anchor = np.float64(gram[anchor, rows[other]]) - gram[anchor, anchors[other]]
+            factor[at, other] = with_row - with_anchor
+        factor[at, at] += ridge
+    cholesky.factorise(factor, count, ridge / 4)
+    return _walk(dual, rows, anchors, count, factor, descent, direction)

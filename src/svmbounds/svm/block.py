@@ -1,0 +1,51 @@
+"""A part of the dual problem together with its whole Gram matrix."""
+
+from typing import Any
+
+import numpy as np
+
+from .._core.arrays import Indices, Reals
+from .._core.block import apply_signs, refresh_gradient, solve_block
+from .._core.dual import UNCONVERGED, Dual, Goal
+from .._core.lanes import aligned_empty
+from .evaluator import padded
+from .part import Part
+
+# Gram entries that one compiled call may visit, so that Ctrl-C gets in.
+_ENTRIES_PER_CALL = 2**26
+
+
+class Block:
+    """A part whose groups are padded to whole SIMD values, as the compiled solver needs."""
+
+    def __init__(self, part: Part, dtype: Any) -> None:
+        split, count = part.dual.split, len(part)
+        padded_split = padded(split, dtype)
+        size = padded_split + padded(count - split, dtype)
+        self.slots: Indices = np.arange(count)
+        self.slots[split:] += padded_split - split
+        self.rows: Indices = np.full(size, part.rows[0])
+        self.rows[self.slots] = part.rows
+        self.signs: Reals = np.zeros(size, dtype)
+        self.signs[self.slots] = part.signs
+        vectors = aligned_empty((4, size), np.float64)
+        vectors[:] = 0
+        vectors[:, self.slots] = part.dual[:4]
+        self.dual = Dual(vectors[0], vectors[1], vectors[2], vectors[3], padded_split)
+
+    def adopt(self, kernel_values: Reals) -> None:
+        """Take over the kernel's matrix on `self.rows`, and turn it into Q."""
+        self.gram = kernel_values
+        apply_signs(self.gram, self.signs)
+
+    def refresh(self) -> None:
+        refresh_gradient(self.gram, self.dual)
+
+    def solve(self, goal: Goal, limit: int) -> tuple[int, int]:
+        """Return the status and the steps spent, which stop at about `limit`."""
+        spent, per_call = 0, _ENTRIES_PER_CALL // len(self.rows)
+        while True:
+            status, steps = solve_block(self.gram, self.dual, goal, min(per_call, limit - spent))
+            spent += steps
+            if status != UNCONVERGED or spent >= limit:
+                return status, spent

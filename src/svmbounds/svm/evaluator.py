@@ -1,0 +1,129 @@
+"""How the solver and the models see a kernel: blocks of values, and sums over them."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from .._core.arrays import Floats, Indices, Reals
+from .._core.dense import pack
+from .._core.dual import EPSILON_64
+from .._core.lanes import aligned_empty, width
+from .threads import SERIAL, Threads, slices
+
+Matrix = Any  # a float64 array, or a SciPy CSR matrix
+
+# Multiply-adds in one compiled call. A millisecond or so: long enough to hide the call, and
+# short enough to share among threads and to let Ctrl-C in.
+_WORK_PER_CALL = 2**24
+_PACKED_VALUES = 2**19
+_BLOCK_VALUES = 2**17
+
+
+def padded(count: int, dtype: Any) -> int:
+    """`count` rounded up to whole SIMD values."""
+    return count + -count % width(dtype)
+
+
+def tiles_of(features: Reals, columns: Indices, swap_last_two: bool = False) -> Reals:
+    lanes = width(features.dtype)
+    shape = (-(-len(columns) // lanes), features.shape[1], lanes)
+    tiles: Reals = aligned_empty(shape, features.dtype)
+    pack(tiles, features, columns, swap_last_two)
+    return tiles
+
+
+class Evaluator(ABC):
+    """Kernel values of any rows against a fixed set of reference rows, the *columns*.
+
+    An evaluator made for `balanced` coefficients, which sum to 0, may add constants to the kernel
+    where that keeps more digits.
+    """
+
+    dtype: Any = np.float64
+    epsilon = EPSILON_64  # the typical relative rounding of a value
+    features: Matrix  # the reference rows, embedded
+
+    @abstractmethod
+    def embed(self, X: Matrix) -> Matrix:
+        """Rows in the form that `fill` reads."""
+
+    @abstractmethod
+    def fill(self, out: Reals, features: Matrix, rows: Indices, packed: Any) -> None:
+        """Write the values of `features[rows]` against the packed columns."""
+
+    @abstractmethod
+    def radius(self) -> Floats:
+        """For each reference row, the square root of the size of its kernel values."""
+
+    def rough(self) -> "Evaluator":
+        """A faster evaluator of lower precision, or else this one."""
+        return self
+
+    def worst_error(self) -> float:
+        """A bound on an expansion's rounding, for coefficients whose magnitudes sum to 1."""
+        return float(self.epsilon * (self.depth + 32) * self.radius().max() ** 2)
+
+    @property
+    def depth(self) -> int:
+        """Multiply-adds for one value, roughly."""
+        return int(self.features.shape[1])
+
+    def pack(self, columns: Indices) -> Any:
+        """The reference rows `columns`, in the form that `fill` reads."""
+        return tiles_of(self.features, columns)
+
+    def _rows_per_call(self, columns: int) -> int:
+        return 4 + _WORK_PER_CALL // (columns * (self.depth + 16)) // 4 * 4
+
+    def block(
+        self, features: Matrix, rows: Indices, columns: Indices, threads: Threads = SERIAL
+    ) -> Reals:
+        """The matrix of values, with arbitrary finite padding after the last column."""
+        out: Reals = aligned_empty((len(rows), padded(len(columns), self.dtype)), self.dtype)
+        packed = self.pack(columns)
+        threads.each(
+            lambda piece: self.fill(out[piece], features, rows[piece], packed),
+            slices(len(rows), self._rows_per_call(len(columns))),
+        )
+        return out
+
+    def expand(
+        self,
+        features: Matrix,
+        rows: Indices,
+        columns: Indices,
+        coefficients: Floats,
+        threads: Threads = SERIAL,
+    ) -> Floats:
+        """`block(...) @ coefficients` in little memory, and the same for any number of threads."""
+        out = np.zeros(len(rows))
+        for some in slices(len(columns), 512 * (1 + _PACKED_VALUES // (self.depth + 64) // 512)):
+            self._add_columns(out, features, rows, columns[some], coefficients[some], threads)
+        return out
+
+    def _add_columns(
+        self,
+        out: Floats,
+        features: Matrix,
+        rows: Indices,
+        columns: Indices,
+        coefficients: Floats,
+        threads: Threads,
+    ) -> None:
+        packed, count = self.pack(columns), len(columns)
+
+        def add(piece: slice) -> None:
+            block = aligned_empty((len(out[piece]), padded(count, self.dtype)), self.dtype)
+            self.fill(block, features, rows[piece], packed)
+            with np.errstate(over="ignore", invalid="ignore"):  # The caller reports it.
+                out[piece] += block[:, :count] @ coefficients
+
+        step = min(self._rows_per_call(count), 4 + _BLOCK_VALUES // count // 4 * 4)
+        threads.each(add, slices(len(rows), step))
+
+
+def squared_norms(X: Matrix) -> Floats:
+    if isinstance(X, np.ndarray):
+        return np.asarray(np.einsum("ij,ij->i", X, X))
+    return np.asarray(X.multiply(X).sum(axis=1), dtype=np.float64).ravel()

@@ -1,0 +1,206 @@
+"""The kernels: their formulas, their domains and their evaluators."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._core.arrays import Floats
+from .errors import KernelOverflowError
+from .evaluator import Evaluator, Matrix, squared_norms
+from .fourier import StrongFourier, WeakFourier
+from .gaussian import Gaussian
+from .precomputed import Precomputed, check_gram
+from .products import Linear, Products, SparseGaussian
+from .threads import SERIAL, Threads, slices
+
+FOURIER_KERNELS = ("strong-fourier", "weak-fourier")
+UNIVERSAL_KERNELS = ("rbf", "exponential", "vovk", *FOURIER_KERNELS)
+KERNEL_NAMES = ("linear", "poly", "sigmoid", "precomputed", *UNIVERSAL_KERNELS)
+
+_STREAMED_VALUES = 2**20
+
+
+def as_rows(X: Any, like: Matrix | None = None) -> Matrix:
+    """Float64 rows in the layout that compiled code reads; sparse if `like` is."""
+    if not sparse.issparse(X if like is None else like):
+        dense = X.toarray() if sparse.issparse(X) else X
+        return np.require(dense, np.float64, ("C", "A", "W", "E"))
+    rows = sparse.csr_array(X, dtype=np.float64)
+    if not (rows.has_canonical_format and rows.data.flags.writeable):
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
+
+
+def is_balanced(coefficients: Floats) -> bool:
+    """Whether they sum to 0 but for rounding, as those of a model with a bias do."""
+    return bool(abs(coefficients.sum()) <= 1e-11 * np.abs(coefficients).sum())
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A kernel with all of its settings resolved. A larger `gamma` is always a narrower kernel.
+
+    >>> Kernel("poly", gamma=1.0, degree=2, coef0=1.0).matrix([[1.0, 2.0]], [[3.0, 4.0]])
+    array([[144.]])
+    """
+
+    name: str
+    gamma: float = 1.0
+    degree: int = 3
+    coef0: float = 0.0
+    function: Callable[[Any, Any], Any] | None = None  # the user's own, when name is "callable"
+
+    @property
+    def is_universal(self) -> bool:
+        return self.name in UNIVERSAL_KERNELS and self.gamma > 0
+
+    @property
+    def is_positive_semidefinite(self) -> bool:
+        """Whether it is known to be so, on any rows."""
+        if self.name == "poly":
+            return self.coef0 >= 0
+        return self.name == "linear" or self.name in UNIVERSAL_KERNELS
+
+    def check_domain(self, X: Matrix) -> None:
+        if self.name == "vovk" and (longest := math.sqrt(squared_norms(X).max())) >= 1:
+            raise ValueError(
+                f"The vovk kernel needs every row shorter than 1, and one has length {longest:.6g}. "
+                "Scale the rows into the unit ball; default_pipeline(kernel='vovk') does."
+            )
+        if self.name not in FOURIER_KERNELS:
+            return
+        if sparse.issparse(X):
+            raise ValueError(
+                f"The {self.name} kernel multiplies over every feature, so it takes no sparse "
+                "input. Pass X.toarray(), or choose another kernel."
+            )
+        if X.min() < 0 or X.max() > 2 * math.pi:
+            raise ValueError(
+                f"The {self.name} kernel needs every feature in [0, 2π], and these run from "
+                f"{X.min():.6g} to {X.max():.6g}. Scale them into that range; "
+                f"default_pipeline(kernel='{self.name}') does."
+            )
+
+    def evaluator(self, X: Matrix, balanced: bool = False) -> Evaluator:
+        """An evaluator whose reference rows are `X`."""
+        match self.name:
+            case "rbf" if sparse.issparse(X):
+                return SparseGaussian(self.gamma, X, balanced)
+            case "rbf":
+                return Gaussian(self.gamma, X, balanced)
+            case "linear":
+                return Linear(X, balanced)
+            case "strong-fourier":
+                return StrongFourier(self.gamma, X)
+            case "weak-fourier":
+                return WeakFourier(self.gamma, X)
+            case "precomputed":
+                return Precomputed(X)
+            case "callable":
+                return Precomputed(self.matrix(X, X))
+        return Products(X, self._finish)
+
+    def training_evaluator(self, X: Matrix, balanced: bool) -> tuple[Evaluator, Floats]:
+        """The evaluator of these training rows and their radii, once the kernel accepts them."""
+        self.check_domain(X)
+        with np.errstate(over="ignore", invalid="ignore"):
+            evaluator = self.evaluator(X, balanced)
+            if isinstance(evaluator, Precomputed):
+                check_gram(evaluator.features)
+            radius = evaluator.radius()
+        if not radius.max() < 1e130:
+            raise self.overflow()
+        return evaluator, radius
+
+    def _finish(self, values: Floats) -> None:
+        """Turn products ⟨x, z⟩ into kernel values, in place."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            if self.name == "vovk":
+                np.power(np.subtract(1, values, out=values), -self.gamma, out=values)
+                return
+            values *= self.gamma
+            if self.name == "exponential":
+                np.exp(values, out=values)
+                return
+            values += self.coef0
+            if self.name == "sigmoid":
+                np.tanh(values, out=values)
+                return
+            base = values.copy()  # Multiplying is several times faster than a general power.
+            values[...] = 1
+            for _ in range(self.degree):
+                values *= base
+
+    def overflow(self) -> KernelOverflowError:
+        return KernelOverflowError(
+            f"The {self.name} kernel's values on these rows are too large for floating point. "
+            "Standardise the features" + ("." if self.name == "linear" else ", or lower gamma.")
+        )
+
+    def matrix(self, A: Any, B: Any) -> Floats:
+        """k(a, b) for every row of `A` and of `B`."""
+        if self.function is not None:
+            values = self.function(A, B)
+            return np.asarray(as_rows(values, like=np.empty(0)))
+        B = as_rows(B)
+        A = as_rows(A, like=B)
+        evaluator = self.evaluator(B)
+        rows, columns = np.arange(A.shape[0]), np.arange(B.shape[0])
+        return np.array(evaluator.block(evaluator.embed(A), rows, columns)[:, : len(columns)])
+
+    def diagonal(self, X: Any) -> Floats:
+        """k(x, x) for every row."""
+        X = as_rows(X)
+        if self.name == "rbf" or self.name in FOURIER_KERNELS:
+            return np.ones(X.shape[0])
+        if self.name == "precomputed":
+            return np.array(X.diagonal())
+        if self.function is not None:
+            blocks = [X[piece] for piece in slices(X.shape[0], 256)]
+            return np.concatenate([self.matrix(block, block).diagonal() for block in blocks])
+        values = squared_norms(X)
+        if self.name != "linear":
+            self._finish(values)
+        return values
+
+    def expansion(
+        self, X: Any, vectors: Any, coefficients: Any, threads: Threads = SERIAL
+    ) -> Floats:
+        """Σ_j coefficients[j]·k(x, vectors[j]) for every row x, streamed in blocks."""
+        X, vectors = as_rows(X), as_rows(vectors)
+        coefficients = np.require(coefficients, np.float64, ("C", "W"))
+        if self.name == "linear" and not sparse.issparse(vectors):
+            return np.asarray(X @ linear_weights(vectors, coefficients))
+        if sparse.issparse(X):
+            vectors = as_rows(vectors, like=X)
+        pieces = row_blocks(X)
+        if self.function is not None:
+            return np.concatenate([self.matrix(X[at], vectors) @ coefficients for at in pieces])
+        evaluator = self.evaluator(vectors, is_balanced(coefficients))
+        columns = np.arange(len(coefficients))
+        sums = []
+        for piece in pieces:
+            features = evaluator.embed(as_rows(X[piece], like=vectors))
+            rows = np.arange(features.shape[0])
+            sums.append(evaluator.expand(features, rows, columns, coefficients, threads))
+        return np.concatenate(sums)
+
+
+def row_blocks(X: Matrix) -> list[slice]:
+    """Runs of rows that are small enough to copy."""
+    per_row = X.nnz // X.shape[0] if sparse.issparse(X) else X.shape[1]
+    return slices(X.shape[0], 1 + _STREAMED_VALUES // (per_row + 8))
+
+
+def linear_weights(vectors: Matrix, coefficients: Floats) -> Floats:
+    """w = Σ_j coefficients[j]·vectors[j], without the digits that a common offset would cost."""
+    if not sparse.issparse(vectors) and is_balanced(coefficients):
+        origin = vectors[0]
+        terms = (coefficients[at] @ (vectors[at] - origin) for at in row_blocks(vectors))
+        return np.asarray(sum(terms))
+    return np.asarray(vectors.T @ coefficients)

@@ -1,0 +1,65 @@
+"""Repeated rows, merged into one row with their total weight.
+
+The problem gets smaller and better conditioned, and a weight of 2 is exactly a repeated row.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.arrays import Floats, Indices
+from .._core.dual import DUST
+from .._core.repeats import find_first_copies
+
+
+class Support(NamedTuple):
+    rows: Indices
+    alpha: Floats
+    free: int
+
+
+class DistinctRows:
+    """The distinct rows among `members`, the rows of one class. With `X=None`, all are distinct."""
+
+    def __init__(self, X: Floats | None, members: Indices, weights: Floats) -> None:
+        self.members, self._member_weights = members, weights[members]
+        self.rows, self.weights = members, self._member_weights
+        self.weight = float(self.weights.sum())
+        self.place: Indices = np.arange(len(members))  # of each member, in `rows`
+        if X is None:
+            return
+        first = np.empty(len(members), np.intp)
+        table = np.full(2 << len(members).bit_length(), -1, np.intp)
+        find_first_copies(first, X.view(np.uint64), members, table)
+        is_first = first == self.place
+        if not is_first.all():
+            self.rows = members[is_first]
+            self.place = (np.cumsum(is_first) - 1)[first]
+            self.weights = np.asarray(np.bincount(self.place, self._member_weights), np.float64)
+
+    @property
+    def is_unweighted(self) -> bool:
+        return bool(np.all(self._member_weights == 1))
+
+    def share_out(self, alpha: Floats, hard_margin: bool) -> Support:
+        """Hand each distinct row's α to as few of its copies as can hold it."""
+        if hard_margin:
+            used = np.flatnonzero(alpha)
+            return Support(self.rows[used], alpha[used], len(used))
+        if len(self.rows) < len(self.members):
+            alpha = self._fill_copies(alpha)
+        used = np.flatnonzero(alpha)
+        free = np.count_nonzero(alpha[used] < self._member_weights[used])
+        return Support(self.members[used], alpha[used], int(free))
+
+    def _fill_copies(self, alpha: Floats) -> Floats:
+        order = np.argsort(self.place, kind="stable")
+        place, weights = self.place[order], self._member_weights[order]
+        before = np.cumsum(weights) - weights
+        before -= before[np.searchsorted(place, place)]
+        left, dust = alpha[place] - before, DUST * self.weight
+        full = (alpha[place] == self.weights[place]) | ((before > 0) & (left >= weights - dust))
+        empty = (before > 0) & (left <= dust)
+        shares = np.empty(len(order))
+        shares[order] = np.where(full, weights, np.where(empty, 0.0, np.minimum(left, weights)))
+        return shares

@@ -1,0 +1,186 @@
+"""The solver's driver.
+
+It starts from a fit of every eighth row. It then descends through nested working sets, the
+innermost of which has its Gram matrix in memory, in float32 where the kernel allows. Last, it
+checks the KKT conditions in float64, and finishes in float64 if they fail.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._core.arrays import Floats, Indices
+from .._core.dual import (
+    CONVERGED,
+    RUNNING,
+    UNCONVERGED,
+    VANISHED,
+    Goal,
+    Survey,
+    survey,
+)
+from .._core.newton import MOST_FREE_ROWS
+from .block import Block
+from .evaluator import Evaluator
+from .part import Part
+from .products import Linear
+from .threads import Threads
+
+_BLOCK_ROWS = 384  # The Gram matrix stays in the second-level cache.
+_WHOLE_ROWS = 1100  # Up to here, working sets cost more than they save.
+_NESTING = 4  # A working set has this many times fewer rows than the part round it.
+_PILOT_STRIDE = 8
+_PILOT_TOLERANCE = 0.05
+_GAP_REDUCTION = _E(
+    "RED", 0.05
+)  # what a working set must achieve before the other rows are consulted
+_CHECKS = 6
+# Where rounding keeps the gap above a very tight tolerance, a fit still has to reach this one.
+_RESOLVED_GAP = 1e-3
+
+
+@dataclass(frozen=True)
+class Budget:
+    tolerance: float  # of the KKT gap, relative to the margin
+    steps: int
+    cache_bytes: float
+    threads: Threads
+
+
+class Solver:
+    """Solves one dual problem, in place."""
+
+    def __init__(self, evaluator: Evaluator, budget: Budget) -> None:
+        self._exact, self._rough = evaluator, evaluator.rough()
+        self._budget = budget
+        self.steps = 0
+        self._travel = 0.0  # Σ|Δα| so far, to which the gradient's rounding is proportional
+
+    def solve(self, problem: Part, total: float) -> Survey:
+        """Find the α that sums to `total` in each group, and report on it in float64."""
+        goal = Goal(self._budget.tolerance, 0.0, self._exact.epsilon, True)
+        self._approach(problem, total, self._budget.tolerance)
+        error = self._rough.worst_error()
+        for check in range(_CHECKS):
+            doubtful = problem.in_doubt(error * self._travel if check < 2 else math.inf)
+            self._recompute(problem, doubtful, self._exact)
+            found = survey(problem.dual, goal)
+            if found.status != RUNNING or self._exhausted or check == _CHECKS - 1:
+                break
+            if 2 * len(doubtful) < len(problem):
+                inner = Goal(0.0, found.target / 2, goal.epsilon, False)
+                self._improve(problem, doubtful, self._exact, self._rough, inner)
+            else:
+                self._recompute(problem, problem.others(doubtful), self._exact)
+                self._descend(problem, self._exact, goal)
+        return found._replace(status=self._verdict(found))
+
+    @property
+    def _exhausted(self) -> bool:
+        return self.steps >= self._budget.steps
+
+    def _verdict(self, found: Survey) -> int:
+        if found.status == RUNNING and self._exhausted:
+            return UNCONVERGED
+        resolved = found.gap <= max(self._budget.tolerance, _RESOLVED_GAP) * found.margin
+        return CONVERGED if found.status != VANISHED and found.margin > 0 and resolved else VANISHED
+
+    def _approach(self, part: Part, total: float, tolerance: float) -> None:
+        """Solve from scratch, as far as the rough evaluator can."""
+        rough = self._rough
+        goal = Goal(tolerance, 0.0, rough.epsilon, rough is self._exact)
+        if len(part) <= min(_WHOLE_ROWS, self._rows_that_fit(rough)):
+            self._solve_whole(part, rough, goal, cold_total=total)
+            return
+
+        pilot = part.thinned(_PILOT_STRIDE)
+        self._approach(pilot, total, _PILOT_TOLERANCE)
+        part.dual.gradient[:] = self._effect(pilot, pilot.dual.alpha, part, slice(None), rough)
+        part.place(total)
+        self._travel = float(part.dual.alpha.sum())
+        # The pilot is least sure of the rows near its margin. Settling those first spares the
+        # other rows most of the updates.
+        near = part.most_promising(max(_BLOCK_ROWS, len(part) // _NESTING))
+        self._recompute(part, near, rough)
+        band = part.take(near)
+        self._descend(band, rough, Goal(_PILOT_TOLERANCE, 0.0, rough.epsilon, False))
+        part.dual.alpha[near], part.dual.gradient[near] = band.dual.alpha, band.dual.gradient
+        self._recompute(part, part.others(near), rough)
+        self._descend(part, rough, goal)
+
+    def _descend(self, part: Part, evaluator: Evaluator, goal: Goal) -> None:
+        """Reach the goal on this part, whose gradient is up to date."""
+        while (found := survey(part.dual, goal)).status == RUNNING and not self._exhausted:
+            size = self._block_rows(found, evaluator)
+            if len(part) <= min(1.5 * size, self._rows_that_fit(evaluator)):
+                self._solve_whole(part, evaluator, goal)
+                return
+            chosen = part.most_promising(max(size, len(part) // _NESTING))
+            floor = max(_GAP_REDUCTION * found.gap, found.target / 2)
+            self._improve(part, chosen, evaluator, evaluator, Goal(0.0, floor, goal.epsilon, False))
+
+    def _improve(
+        self, part: Part, chosen: Indices, inside: Evaluator, outside: Evaluator, goal: Goal
+    ) -> None:
+        """Reach the goal on the chosen rows, then tell the others what changed."""
+        subset, others = part.take(chosen), part.others(chosen)
+        self.steps += 1  # Even a round that moves nothing brings the end nearer.
+        self._descend(subset, inside, goal)
+        change = subset.dual.alpha - part.dual.alpha[chosen]
+        part.dual.alpha[chosen], part.dual.gradient[chosen] = (
+            subset.dual.alpha,
+            subset.dual.gradient,
+        )
+        part.dual.gradient[others] += self._effect(subset, change, part, others, outside)
+
+    def _solve_whole(
+        self, part: Part, evaluator: Evaluator, goal: Goal, cold_total: float | None = None
+    ) -> None:
+        block = Block(part, evaluator.dtype)
+        block.adopt(
+            evaluator.block(evaluator.features, block.rows, block.rows, self._budget.threads)
+        )
+        if cold_total is not None:
+            # Start from the rows that the difference of the class means finds hardest.
+            for group in part.groups:
+                upper = part.dual.upper[group]
+                block.dual.alpha[block.slots[group]] = upper / upper.sum()
+            block.refresh()
+            part.dual.gradient[:] = block.dual.gradient[block.slots]
+            part.place(cold_total)
+            block.dual.alpha[block.slots] = part.dual.alpha
+            block.refresh()
+            self._travel = float(part.dual.alpha.sum())
+        self.steps += block.solve(goal, self._budget.steps - self.steps)[1]
+        alpha = block.dual.alpha[block.slots]
+        self._travel += float(np.abs(alpha - part.dual.alpha).sum())
+        part.dual.alpha[:], part.dual.gradient[:] = alpha, block.dual.gradient[block.slots]
+
+    def _effect(
+        self, source: Part, alpha: Floats, target: Part, at: Indices | slice, evaluator: Evaluator
+    ) -> Floats:
+        """The gradient that `alpha` on the source's rows causes `at` the target's."""
+        moved = np.flatnonzero(alpha)
+        sums = evaluator.expand(
+            evaluator.features,
+            target.rows[at],
+            source.rows[moved],
+            alpha[moved] * source.signs[moved],
+            self._budget.threads,
+        )
+        return sums * target.signs[at]
+
+    def _recompute(self, part: Part, at: Indices, evaluator: Evaluator) -> None:
+        part.dual.gradient[at] = self._effect(part, part.dual.alpha, part, at, evaluator)
+
+    def _rows_that_fit(self, evaluator: Evaluator) -> int:
+        rows = math.isqrt(int(self._budget.cache_bytes / np.dtype(evaluator.dtype).itemsize))
+        return max(rows - 64, 192)  # less the padding; a smaller block would save no memory
+
+    def _block_rows(self, found: Survey, evaluator: Evaluator) -> int:
+        """Room for all the free rows and more: they converge slowly unless they move together."""
+        wanted = max(_BLOCK_ROWS, int(1.5 * (found.first_free + found.second_free)))
+        if isinstance(evaluator, Linear):  # Updates through w are cheaper than a large block.
+            wanted = min(wanted, MOST_FREE_ROWS)
+        return min(wanted, self._rows_that_fit(evaluator))

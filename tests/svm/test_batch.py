@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from sklearn import svm
+
+from svmbounds.svm.batch import Status, fit_linear_batch
+
+
+def cubes(fits, rows, features, flip=0.0):
+    rng = np.random.default_rng(0)
+    X = rng.random((fits, rows, features))
+    y = np.where(X.sum(axis=2) > features / 2, 1, -1)
+    return X, np.where(rng.random(y.shape) < flip, -y, y)
+
+
+@pytest.mark.filterwarnings("ignore:Solver terminated early")  # LIBSVM can cycle at this tolerance.
+@pytest.mark.parametrize(("nu", "flip"), [(None, 0), (0.11, 0), (0.61, 0.05)])
+@pytest.mark.parametrize(("rows", "features"), [(100, 2), (37, 6)])
+def test_matches_scikit_learn_fit_by_fit(nu, flip, rows, features):
+    X, y = cubes(25, rows, features, flip)
+    fits = fit_linear_batch(X, y, nu, tol=1e-9)
+    assert np.all(fits.status == Status.CONVERGED)
+    for i in range(len(X)):
+        peer = svm.SVC(C=1e10) if nu is None else svm.NuSVC(nu=nu)
+        peer.set_params(kernel="linear", tol=1e-7, max_iter=10**6).fit(X[i], y[i])
+        margins = y[i] * (X[i] @ fits.weights[i] + fits.bias[i])
+        # LIBSVM rounds its kernel values to float32, which shows at the thinnest margins.
+        assert margins == pytest.approx(y[i] * peer.decision_function(X[i]), rel=1e-2, abs=2e-3)
+        assert fits.support_vectors[i] == len(peer.support_)
+        assert fits.free_support_vectors[i] == np.sum(np.abs(margins - 1) < 1e-7)
+        assert fits.training_errors[i] == np.sum(margins <= 0)
+        assert fits.margin_rows[i] == np.sum(margins < 1 + 1e-7)
+
+
+def test_each_refusal_has_its_status():
+    X = np.tile(np.arange(8.0)[:, None], (4, 1, 1))
+    y = [[1] * 8, [1] + [-1] * 7, [1, -1, -1, 1, 1, -1, -1, 1], [-1] * 4 + [1] * 4]
+    fits = fit_linear_batch(X, y, nu=0.5)
+    assert fits.status.tolist() == [
+        Status.SINGLE_CLASS,
+        Status.INFEASIBLE,
+        Status.VANISHED,
+        Status.CONVERGED,
+    ]
+    assert np.isnan(fits.bias[:3]).all()
+    assert fits.margin_rows[3] == 4 + 2  # Neither class has a free support vector.
+
+
+def test_bad_input():
+    X, y = cubes(2, 10, 2)
+    with pytest.raises(ValueError, match="shape"):
+        fit_linear_batch(X[0], y[0])
+    with pytest.raises(ValueError, match="-1 or 1"):
+        fit_linear_batch(X, y > 0)
+    with pytest.raises(ValueError, match="nu must"):
+        fit_linear_batch(X, y, nu=0)
