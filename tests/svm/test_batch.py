@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-from sklearn import svm
 
+from svmbounds import HardMarginSVC, NuSVC
 from svmbounds.svm.batch import Status, fit_linear_batch
+from tests.svm.twins import assert_optimal
 
 
 def cubes(fits, rows, features, flip=0.0):
@@ -12,20 +13,18 @@ def cubes(fits, rows, features, flip=0.0):
     return X, np.where(rng.random(y.shape) < flip, -y, y)
 
 
-@pytest.mark.filterwarnings("ignore:Solver terminated early")  # LIBSVM can cycle at this tolerance.
-@pytest.mark.parametrize(("nu", "flip"), [(None, 0), (0.11, 0), (0.61, 0.05)])
+@pytest.mark.parametrize(("nu", "flip"), [(None, 0), (0.11, 0), (0.45, 0.03)])
 @pytest.mark.parametrize(("rows", "features"), [(100, 2), (37, 6)])
-def test_matches_scikit_learn_fit_by_fit(nu, flip, rows, features):
+def test_each_fit_is_the_optimum_that_the_estimator_finds(nu, flip, rows, features):
     X, y = cubes(25, rows, features, flip)
     fits = fit_linear_batch(X, y, nu, tol=1e-9)
+    model = HardMarginSVC(tol=1e-9) if nu is None else NuSVC(nu, kernel="linear", tol=1e-9)
     assert np.all(fits.status == Status.CONVERGED)
     for i in range(len(X)):
-        peer = svm.SVC(C=1e10) if nu is None else svm.NuSVC(nu=nu)
-        peer.set_params(kernel="linear", tol=1e-7, max_iter=10**6).fit(X[i], y[i])
+        assert_optimal(model.fit(X[i], y[i]), X[i], y[i])
         margins = y[i] * (X[i] @ fits.weights[i] + fits.bias[i])
-        # LIBSVM rounds its kernel values to float32, which shows at the thinnest margins.
-        assert margins == pytest.approx(y[i] * peer.decision_function(X[i]), rel=1e-2, abs=2e-3)
-        assert fits.support_vectors[i] == len(peer.support_)
+        assert margins == pytest.approx(y[i] * model.decision_function(X[i]), rel=1e-6, abs=1e-6)
+        assert fits.support_vectors[i] == len(model.support_)
         assert fits.free_support_vectors[i] == np.sum(np.abs(margins - 1) < 1e-7)
         assert fits.training_errors[i] == np.sum(margins <= 0)
         assert fits.margin_rows[i] == np.sum(margins < 1 + 1e-7)

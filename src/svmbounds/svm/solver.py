@@ -32,9 +32,7 @@ _WHOLE_ROWS = 1100  # Up to here, working sets cost more than they save.
 _NESTING = 4  # A working set has this many times fewer rows than the part round it.
 _PILOT_STRIDE = 8
 _PILOT_TOLERANCE = 0.05
-_GAP_REDUCTION = _E(
-    "RED", 0.05
-)  # what a working set must achieve before the other rows are consulted
+_GAP_REDUCTION = 0.05  # what a working set achieves before the other rows are consulted
 _CHECKS = 6
 # Where rounding keeps the gap above a very tight tolerance, a fit still has to reach this one.
 _RESOLVED_GAP = 1e-3
