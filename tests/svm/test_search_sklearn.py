@@ -35,7 +35,13 @@ def scores(search):
     return {(params["nu"], params.get("gamma")): score for params, score in pairs}
 
 
-@parametrize_with_checks([NuSearchCV(bayes_risk="auto", cv=2, tol=1e-9)])
+@parametrize_with_checks(
+    [NuSearchCV(bayes_risk="auto", cv=2, gamma="scale", tol=1e-9)],
+    expected_failed_checks=lambda _: {
+        "check_class_weight_classifiers": "as in GridSearchCV, cells compete on plain accuracy, "
+        "so the winner is the one that extreme class weights distort least"
+    },
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

@@ -5,11 +5,12 @@ import warnings
 from collections import Counter
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils import Tags
+from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
@@ -17,6 +18,7 @@ from . import search_plans as plans
 from .errors import FitRefusedError, InfeasibleNuError, VanishedMarginError
 from .estimators import NuSVC
 from .folds import FoldScorer
+from .kernels import FOURIER_KERNELS
 from .search_data import SearchData, prepare_search
 from .search_scores import Scoreboard, Trial, fit_status
 
@@ -80,6 +82,8 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
     cv_results_ : dict of arrays
         As for `GridSearchCV`, without timings, plus each cell's `stage` and `status`: "converged",
         or else "infeasible", "collapsed" or "unconverged", which score NaN and never win.
+    n_iter_ : array
+        The winner's.
     bayes_risk_ : float or None
         The risk that the search went by.
     search_rows_ : array
@@ -98,6 +102,9 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
     (['gamma', 'nu'], True)
     """
 
+    # With metadata routing on, groups arrive unasked, as they do at a group splitter.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
     def __init__(
         self,
         strategy: str = "cv",
@@ -113,7 +120,7 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
         q: float | None = None,
         fit_intercept: bool = True,
         class_weight: Any = None,
-        tol: float = 1e-3,
+        tol: float = 1e-4,
         cache_size: float = 200,
         max_iter: int = -1,
         max_rows: int | None = None,
@@ -142,7 +149,8 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Search, then train the winner on all the rows. Weights count in the scores too."""
         self._check_parameters()
-        template = NuSVC(**{name: getattr(self, name) for name in _MODEL_PARAMETERS})
+        template = self._template()
+        template._check_parameters()
         data = prepare_search(self, X, y, sample_weight, groups)
         board, bayes_risk = self._search(template, data)
         winner, model = self._train_winner(board, template, X, y, sample_weight)
@@ -155,6 +163,7 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
         self.cv_results_ = board.results(self._searched_parameters())
         self.out_of_fold_predictions_ = np.array([trial.out_of_fold for trial in board.trials])
         self.best_estimator_ = model
+        self.n_iter_ = model.n_iter_
         self.best_index_ = board.trials.index(winner)
         self.best_params_ = self.cv_results_["params"][self.best_index_]
         self.best_score_ = winner.score
@@ -177,17 +186,21 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self.kernel == "precomputed"
-        tags.input_tags.sparse = self.kernel != "precomputed"
+        tags.input_tags = get_tags(self._template()).input_tags
         return tags
+
+    def _template(self) -> NuSVC:
+        settings = {name: getattr(self, name) for name in _MODEL_PARAMETERS}
+        return NuSVC(n_jobs=self.n_jobs, **settings)
 
     def _search(self, template: NuSVC, data: SearchData) -> tuple[Scoreboard, float | None]:
         nus = _axis("nu", self.nu, largest=1, words={"auto": None})
         widths = {"scale": [data.gamma_scale], "auto": [1 / data.X.shape[1]]}
         gammas = _axis("gamma", self.gamma, largest=np.inf, words=widths)
         if "gamma" not in self._searched_parameters():
-            gammas = [data.gamma_scale]
-        scorer = FoldScorer(template, data.X, data.y, data.splits, data.sample_weight)
+            gammas = widths["scale"]
+        workers = effective_n_jobs(self.n_jobs)
+        scorer = FoldScorer(template, data.X, data.y, data.splits, data.sample_weight, workers)
         with tqdm(
             total=0, desc="search", unit="cell", leave=False, disable=not self.verbose
         ) as bar:
@@ -207,7 +220,7 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
         """Train the best cell on all the rows, where it can fail although every fold worked."""
         while trial := board.best():
             settings = {name: getattr(trial, name) for name in self._searched_parameters()}
-            model = clone(template).set_params(**settings, n_jobs=self.n_jobs)
+            model = clone(template).set_params(**settings)
             started = time.perf_counter()
             status = fit_status(model, X, y, sample_weight)
             if status == "converged":
@@ -218,8 +231,9 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
 
     def _searched_parameters(self) -> tuple[str, ...]:
         has_no_width = (
-            self.kernel in ("linear", "precomputed")
-            or (self.kernel in ("strong-fourier", "weak-fourier") and self.q is not None)
+            callable(self.kernel)
+            or self.kernel in ("linear", "precomputed")
+            or (self.kernel in FOURIER_KERNELS and self.q is not None)
             # Here gamma is a constant factor, which leaves the classifier as it is.
             or (self.kernel == "poly" and self.coef0 == 0 and self.gamma is None)
         )

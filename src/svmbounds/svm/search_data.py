@@ -4,14 +4,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import scipy.sparse
 from numpy.typing import NDArray
-from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, validate_data
 
-from .errors import SingleClassError
-from .search_folds import Indices, Split, choose_rows, make_splits
+from .._core.arrays import Floats, Indices
+from .inputs import checked_weights, scale_gamma, training_rows, weigh_labels
+from .search_folds import Split, choose_rows, make_splits
 
 if TYPE_CHECKING:
     from .search import NuSearchCV
@@ -26,38 +23,34 @@ class SearchData:
     X: Any
     y: NDArray[Any]
     labels: Indices
-    sample_weight: NDArray[np.float64] | None
+    sample_weight: Floats
     splits: list[Split]
     nu_limit: float
     gamma_scale: float
 
 
-def prepare_search(search: "NuSearchCV", X: Any, y: Any, weights: Any, groups: Any) -> SearchData:
+def prepare_search(
+    search: "NuSearchCV", X: Any, y: Any, sample_weight: Any, groups: Any
+) -> SearchData:
     """Check the input, subsample it and split it. Rows of weight 0 are left out."""
-    X, y = validate_data(search, X, y, accept_sparse="csr", dtype=np.float64)
-    check_classification_targets(y)
-    given = weights is not None
-    weights = _check_sample_weight(weights, X, dtype=np.float64, ensure_non_negative=True)
-    usable = np.flatnonzero(weights)
-    classes = np.unique(y[usable])
-    if len(classes) < 2:
-        raise SingleClassError("The labels hold only one class. A classifier needs two.")
-    labels = np.searchsorted(classes, y)
-    rows = choose_rows(labels, usable, search.max_rows, search.random_state)
-    splits = make_splits(
-        search.cv, X, y, _checked_groups(groups, len(y)), rows, search.random_state
+    X, y = training_rows(search, X, y)
+    is_gram = search.kernel == "precomputed"
+    if is_gram and X.shape[0] != X.shape[1]:
+        raise ValueError(f"A precomputed kernel must be square, but X has shape {X.shape}.")
+    weighed = weigh_labels(y, sample_weight, search.class_weight)
+    rows = choose_rows(weighed.members, search.max_rows, search.random_state)
+    groups = _checked_groups(groups, len(y))
+    return SearchData(
+        classes=weighed.classes,
+        rows=rows,
+        X=X[np.ix_(rows, rows)] if is_gram else X[rows],
+        y=y[rows],
+        labels=np.searchsorted(weighed.classes, y[rows]),
+        sample_weight=checked_weights(sample_weight, len(y))[rows],
+        splits=make_splits(search.cv, X, y, groups, rows, search.random_state),
+        nu_limit=weighed.largest_nu(search.fit_intercept),
+        gamma_scale=scale_gamma(search.kernel, X, weighed.weights),
     )
-    X = X[np.ix_(rows, rows)] if search.kernel == "precomputed" else X[rows]
-    y, labels, weights = y[rows], labels[rows], weights[rows]
-    mass = np.bincount(labels, weights) * compute_class_weight(
-        search.class_weight, classes=classes, y=y, sample_weight=weights
-    )
-    limit = 2 * mass.min() / (mass.min() + mass.max()) if search.fit_intercept else 1.0
-    square = X.multiply(X) if scipy.sparse.issparse(X) else X * X
-    share = weights / weights.sum()
-    variance = (share @ square).mean() - (share @ X).mean() ** 2
-    scale = 1 / (X.shape[1] * variance) if variance > 0 else 1.0
-    return SearchData(classes, rows, X, y, labels, weights if given else None, splits, limit, scale)
 
 
 def _checked_groups(groups: Any, rows: int) -> NDArray[Any] | None:

@@ -137,9 +137,7 @@ class Scoreboard:
             for i in reversed(range(len(splits))):
                 test, predicted = splits[i][1], cell.predictions[i]
                 right = predicted == labels[test]
-                fold_scores[i] = (
-                    right.mean() if weights is None else np.average(right, 0, weights[test])
-                )
+                fold_scores[i] = weights[test] @ right / weights[test].sum()
                 out_of_fold[test] = predicted
         return Trial(nu, gamma, stage, cell.status, fold_scores, out_of_fold)
 

@@ -1,0 +1,75 @@
+"""A search's results as one table of nu by gamma for each stage, for a picture or a terminal."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+FAILURES = {
+    "infeasible": ("–", "nu too large for the classes"),
+    "collapsed": ("×", "no margin"),
+    "unconverged": ("?", "not converged"),
+}
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`error` is in percent, and `text` holds what to write in each cell and along the axes."""
+
+    stage: str
+    error: pd.DataFrame
+    text: pd.DataFrame
+    winner: tuple[int, int] | None
+
+
+def stage_grids(cv_results: Mapping[str, Any]) -> list[Grid]:
+    """Split `NuSearchCV.cv_results_` by stage. A grid includes what other stages scored in it."""
+    cells = pd.DataFrame(cv_results["params"]).assign(
+        error=100 * (1 - np.asarray(cv_results["mean_test_score"])),
+        **{name: cv_results[name] for name in ("status", "stage", "rank_test_score")},
+    )
+    has_width = "gamma" in cells
+    if not has_width:
+        cells["gamma"] = 0.0
+    cells["text"] = [
+        FAILURES[status][0] if status in FAILURES else f"{error:.1f}"
+        for status, error in zip(cells["status"], cells["error"], strict=True)
+    ]
+    winner = cells.sort_values(
+        ["rank_test_score", "gamma", "nu"], ascending=[True, True, False]
+    ).iloc[0]
+    grids = []
+    for stage, own in cells.groupby("stage", sort=False):
+        inside = cells[cells["nu"].isin(own["nu"]) & cells["gamma"].isin(own["gamma"])]
+        error = inside.pivot(index="nu", columns="gamma", values="error")
+        text = inside.pivot(index="nu", columns="gamma", values="text").fillna("")
+        text.index = [f"{nu:.3g}" for nu in text.index]
+        text.columns = [f"{gamma:.3g}" if has_width else "" for gamma in text.columns]
+        place = None
+        if winner.name in inside.index:
+            place = (error.index.get_loc(winner["nu"]), error.columns.get_loc(winner["gamma"]))
+        grids.append(Grid(stage, error, text, place))
+    return grids
+
+
+def failure_key(cv_results: Mapping[str, Any]) -> str:
+    """Explain the marks of the failures that occur."""
+    present = set(cv_results["status"])
+    return "   ".join(" ".join(FAILURES[status]) for status in FAILURES if status in present)
+
+
+def format_grids(cv_results: Mapping[str, Any]) -> str:
+    """Draw the grids in plain text, with nu rising up the page as in the picture."""
+    blocks = []
+    for grid in stage_grids(cv_results):
+        text = grid.text + " "
+        if grid.winner is not None:
+            text.iat[grid.winner] = f"{grid.text.iat[grid.winner]}*"
+        corner = r"nu \ gamma" if any(text.columns) else "nu"
+        text.columns = pd.Index([f"{label} " for label in text.columns], name=corner)
+        lines = text.iloc[::-1].to_string().splitlines()
+        title = f"{grid.stage.capitalize()} stage: cross-validated error in percent"
+        blocks.append("\n".join([title, *map(str.rstrip, lines)]))
+    return "\n\n".join([*blocks, f"* the winner   {failure_key(cv_results)}".strip()])
