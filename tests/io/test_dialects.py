@@ -109,11 +109,15 @@ def test_a_row_of_units_is_left_out_aloud(read, units):
     assert (list(table.X), table.y.tolist()) == (["größe", "dose", "site"], LABELS)
 
 
-@pytest.mark.parametrize("header", ["400,410,420,class", "0,1,2,3"])
+@pytest.mark.parametrize("header", ["400,410,420,class", "2021,2019,2020,rich", "0,1,2,3"])
 def test_numbers_as_names(read, header):
     with pytest.warns(DataWarning, match="line 1: read as column names"):
         table = read(header + "\n" + "0.5,0.1,0.3,1\n0.2,0.9,0.4,0\n" * 3)
     assert (list(table.X), len(table.y)) == (header.split(",")[:3], 6)
+
+
+def test_a_first_row_of_a_rare_class_is_data(read):
+    assert len(read("5.0,3.1,rare\n" + "5.1,3.5,a\n4.9,3.0,b\n" * 2).y) == 5
 
 
 def test_a_table_of_words_with_and_without_a_header(read):

@@ -158,6 +158,9 @@ def test_mixed_currencies_are_refused(read):
         (b"", "empty"),
         (b"\n \n", "empty"),
         (b"a,b,y\n", "no rows"),
+        (b"a,b,c,y\n1,2,p\n3,4,q\n", "line 1: the header has 4 names, but the rows have 3"),
+        (b'[{"a": 1, "y": "p"}]', "this is JSON"),
+        (b"% iris\n@RELATION iris\n", "this is ARFF"),
         (b"y\np\nq\n", "at least one feature"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "not a text file"),
         (b"\x1f\x8b\x08\0\0\0", "damaged or cut short"),
@@ -187,6 +190,7 @@ def test_honest_columns_earn_no_warning(read, honest):
     [
         (lambda table: range(100, 160), "row id"),
         (lambda table: [f"P{i}" for i in range(60)], "row id"),
+        (lambda table: table["age"].astype(str) + " kg", "carry a unit"),
         (lambda table: pd.date_range("2024-01-01", periods=60), "dates"),
         (lambda table: table["y"].map({"p": "treated", "q": "sent home"}), "gives the label"),
         (lambda table: table["x"] + 50 * (table["y"] == "p"), "gives the label"),
@@ -196,6 +200,11 @@ def test_suspect_columns(read, honest, make, message):
     honest.insert(0, "extra", make(honest))
     with pytest.warns(DataWarning, match=f"column 'extra'.*{message}.*--drop extra"):
         read(honest.to_csv(index=False))
+
+
+def test_a_row_of_totals_is_pointed_out(read):
+    with pytest.warns(DataWarning, match="row of totals.*--skip-line 4"):
+        read("who,x,y\nA,1,1\nB,2,0\nTotal,3,1\n")
 
 
 class TestNewData:

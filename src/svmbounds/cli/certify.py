@@ -131,7 +131,7 @@ def command(
         training.y,
         delta,
         settings_tried=settings_tried,
-        test=test_table and (test_table.X, test_table.y, test_table.groups),
+        test=None if test_table is None else (test_table.X, test_table.y, test_table.groups),
         groups=training.groups,
         random_state=seed,
         prevalence=prevalence,

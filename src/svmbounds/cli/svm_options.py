@@ -11,6 +11,7 @@ _KERNELS = (
     "linear",
     "poly",
     "rbf",
+    "sigmoid",
     "precomputed",
     "exponential",
     "vovk",
@@ -26,13 +27,8 @@ class _KernelName(click.ParamType[str]):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
         kernel = _KERNEL_ALIASES.get(str(value).lower(), str(value).lower())
-        if kernel == "sigmoid":
-            self.fail(
-                "the sigmoid kernel is not offered, because it is not positive semidefinite. "
-                "Use rbf, or train with LIBSVM and pass --model."
-            )
         if kernel not in _KERNELS:
-            self.fail(f"{value!r} is not one of {', '.join(_KERNELS)}, or LIBSVM's 0, 1, 2 or 4.")
+            self.fail(f"{value!r} is not one of {', '.join(_KERNELS)}, or LIBSVM's 0 to 4.")
         return kernel
 
 
@@ -74,13 +70,13 @@ _OPTIONS = {
         "--degree", "-d", type=click.IntRange(min=1), help="Of the poly kernel.  [default: 3]"
     ),
     "coef0": click.option(
-        "--coef0", "-r", type=float, help="The constant of the poly kernel.  [default: 0]"
+        "--coef0", "-r", type=float, help="The constant of poly and sigmoid.  [default: 0]"
     ),
     "tol": click.option(
         "--tol",
         "-e",
         type=_POSITIVE,
-        help="Stop at this KKT gap, relative to the margin.  [default: 0.001]",
+        help="Stop at this KKT gap, relative to the margin.  [default: 0.0001]",
     ),
     "cache_size": click.option(
         "--cache-size",

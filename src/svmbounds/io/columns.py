@@ -177,10 +177,13 @@ class Column:
             fault = "is not a finite number"
         else:
             fault = "is not a number, but the column holds numbers"
-        remedies = f"Correct it, or mark it as missing with --missing-value {argument(value)}"
-        if not self.is_new_data:
-            remedies += f", or read the column as text with --categorical {argument(self.name)}"
         line = self.line_of(value)
+        remedies = (
+            f"Correct it, leave the row out with --skip-line {line}, or mark the value as missing "
+            f"with --missing-value {argument(value)}"
+        )
+        if not self.is_new_data:
+            remedies += f". If the column is text, pass --categorical {argument(self.name)}"
         if line == self.lines[0] == 1:
             remedies += f". If the line holds the column names, pass --header {line}"
         return DataError(f"{self.place_of(value)}: {quoted(value)} {fault}. {remedies}.")

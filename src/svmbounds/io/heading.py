@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from statistics import median_low
 
 from svmbounds.io.cells import is_number, is_word, loose, number
@@ -71,8 +70,8 @@ class _Shape:
         # In a wide table the outer columns suffice, and the label is among them.
         half = _COLUMNS_JUDGED // 2
         judged = [i for i in range(self.width) if i < half or i >= self.width - half]
-        regular = [cells for cells in typical if len(cells) == self.width]
-        self.numeric = [i for i in judged if _mostly_numbers([cells[i] for cells in regular])]
+        self.regular = [cells for cells in typical if len(cells) == self.width]
+        self.numeric = [i for i in judged if _mostly_numbers([cells[i] for cells in self.regular])]
         self.words = {
             i: Counter(loose(row.cells[i]) for row in sample if i < len(row.cells))
             for i in set(judged) - set(self.numeric)
@@ -80,22 +79,24 @@ class _Shape:
 
     def best_header(self, source: str) -> Record | None:
         """Of the wide rows above the data, the one with the most names; of equals, the lowest."""
-        candidates = []
+        named: list[Record] = []
+        numbered = None
         for row in self.sample:
-            if self._is_heading(row.cells, below_header=bool(candidates)):
+            if self._is_heading(row.cells, below_header=bool(named or numbered)):
                 if self.filled < 2 * _filled(row.cells) and self._fits(row.cells):
-                    candidates.append(row)
-            elif not candidates and self._is_numbered_header(row.cells):
-                warn(
-                    place(source, row.line), "read as column names. If it is data, pass --header 0."
-                )
-                return row
+                    named.append(row)
+            elif not (named or numbered) and self._is_numbered_header(row.cells):
+                numbered = row
             elif _filled(row.cells) >= self.filled and len(row.cells) == self.width:
                 break
-            if candidates and not self.numeric:
+            if named and not self.numeric:
                 break  # In a table of words, the next row of new words is data.
+        if numbered and all(_is_units(row.cells) for row in named):
+            message = "read as column names. If it is data, pass --header 0."
+            warn(place(source, numbered.line), message)
+            return numbered
         return max(
-            reversed(candidates),
+            reversed(named),
             key=lambda row: (not _is_units(row.cells), len(set(row.cells) - {""})),
             default=None,
         )
@@ -141,28 +142,34 @@ class _Shape:
         return not below_header and words + new > familiar and (words > 0 or not self.numeric)
 
     def _is_numbered_header(self, cells: list[str]) -> bool:
-        """Whether a row names its columns 0, 1, 2, or by rising or falling years or wavelengths."""
-        if len(cells) != self.width or len(self.sample) < 2:
-            return False
-        due = self._in_numeric_columns(cells)
-        values = [
-            value for cell in due if (value := number(cell, ".") or number(cell, ",")) is not None
-        ]
+        """Whether a row names its columns by numbers, such as 0, 1, 2 or years or wavelengths."""
         familiar, new = self._familiar_and_new(cells)
-        words = sum(map(is_word, due))
-        if familiar:
+        if familiar or len(cells) != self.width or not all(cells[1 : self.filled]):
             return False
-        if cells == [str(i) for i in range(self.width)]:
-            return self.width > 2 and not self._first_column_counts_rows()
-        ordered = all(a < b for a, b in pairwise(values)) or all(a > b for a, b in pairwise(values))
-        unlike_data = words + (new if self._has_repeating_text() else 0)
-        return unlike_data > 0 and ((ordered and len(values) > 1) or words + new > len(values))
+        if _counts_up(cells) or (cells[0] == "" and _counts_up(cells[1:])):
+            return self.width > 2 and not _counts_up([row.cells[0] for row in self.sample])
+        due = self._in_numeric_columns(cells)
+        words = sum(map(is_word, due))
+        if not words and not self._has_lone_word():
+            return False
+        numbered = [i for i in self.numeric if is_number(cells[i])]
+        values = [_value(cells[i]) for i in numbered]
+        is_scale = len(values) > 5 and values in (sorted(set(values)), sorted(set(values))[::-1])
+        is_foreign = bool(numbered) and all(self._is_foreign(cells[i], i) for i in numbered)
+        return is_scale or is_foreign or words + new > len(values) > 0
 
-    def _first_column_counts_rows(self) -> bool:
-        return all(row.cells[0] == str(position) for position, row in enumerate(self.sample))
+    def _is_foreign(self, cell: str, column: int) -> bool:
+        """Whether a number is far from those of its column, or whole where they are not."""
+        others = [cells[column] for cells in self.regular if is_number(cells[column])]
+        if cell.isdigit() and 2 * sum(other.lstrip("-").isdigit() for other in others) < len(
+            others
+        ):
+            return True
+        low, high = min(map(_value, others)), max(map(_value, others))
+        return not low - 10 * (high - low + 1) < _value(cell) < high + 10 * (high - low + 1)
 
-    def _has_repeating_text(self) -> bool:
-        """Whether a word that occurs once stands out in some column."""
+    def _has_lone_word(self) -> bool:
+        """Whether some column has one word that occurs once, among others that recur."""
         return any(
             sum(count == 1 for count in counts.values()) == 1 for counts in self.words.values()
         )
@@ -192,13 +199,15 @@ def _names(header: Record, body: Sequence[Record], source: str) -> list[str]:
     width = _commonest([_extent(row.cells) for row in body])
     if names[0] == "#" and len(names) == width + 1:
         return names[1:]  # NumPy writes its header as a comment.
-    if width <= len(header.cells):
+    longest = max(len(row.cells) for row in body)
+    if width <= len(header.cells) and (len(names) <= longest or len(body) == 1):
         return names + [""] * (width - len(names))
     if width == len(names) + 1 and len({row.cells[0] for row in body}) == len(body):
         return ["", *names]  # R gives its column of row names no heading.
     raise DataError(
         f"{place(source, header.line)}: the header has {len(names)} names, but the rows have "
-        f"{width} cells. Mend it, or give the right --separator or --header."
+        f"{width} cells. Mend it, give the right --separator or --header, or leave it out with "
+        f"--skip-line {header.line}."
     )
 
 
@@ -211,6 +220,14 @@ def _distinct(names: list[str]) -> list[str]:
             name = f"{name} ({numbered_column(index)})"
         taken[name] = None
     return list(taken)
+
+
+def _counts_up(cells: list[str]) -> bool:
+    return cells == [str(i) for i in range(len(cells))]
+
+
+def _value(cell: str) -> float:
+    return number(cell, ".") or number(cell, ",") or 0.0
 
 
 def _is_units(cells: list[str]) -> bool:

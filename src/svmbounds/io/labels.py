@@ -80,7 +80,7 @@ def label_array(labels: Sequence[Label | None], codes: NDArray[np.intp]) -> NDAr
     present = np.bincount(codes, minlength=len(labels)) > 0
     used = [label for label, is_present in zip(labels, present, strict=True) if is_present]
     textual = any(label is None or isinstance(label, str) for label in used)
-    return np.array(used, dtype=object if textual else None)[(np.cumsum(present) - 1)[codes]]
+    return np.array(used, dtype=object if textual else None).take((np.cumsum(present) - 1)[codes])
 
 
 def check_classes(

@@ -211,6 +211,6 @@ def _recover_nu(model: Any, table: Table) -> str:
     sizes = [int((table.y == label).sum()) for label in model.classes_]
     coefficients = abs(pair_coefficients(model.dual_coef_, model.n_support_))
     rows = np.array([first + second for first, second in combinations(sizes, 2)])
-    model.nu = float(f"{(coefficients.sum(axis=1) / coefficients.max(axis=1) / rows).min():.9g}")
+    model.nu = float(f"{(coefficients.sum(axis=1) / coefficients.max(axis=1) / rows).min():.6g}")
     model.class_weight_ = np.ones(len(sizes))
     return f"nu = {model.nu:g}"

@@ -15,7 +15,7 @@ from svmbounds.io.records import iter_lines
 
 COMMON_MISSING = ["", "NA", "NaN", "nan", "N/A", "null", "NULL", "?"]
 
-_CHUNK_CELLS = 400_000
+_CHUNK_CELLS = 1_500_000
 
 
 class _Tail(io.TextIOBase):
@@ -71,17 +71,18 @@ def parse_columns(
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
             for chunk in read_chunks(_Tail(text, start)):
-                plain = {i for i in numeric if _holds_finite_numbers(chunk[i])}
+                parts = [part.to_numpy() for _, part in chunk.items()]
+                plain = {i for i in numeric if _holds_finite_numbers(parts[i])}
                 if len(plain) < len(numeric):
                     return parse_columns(text, first_line, separator, decimal, width, spare, plain)
-                for i, column in enumerate(columns):
-                    column[filled : filled + len(chunk)] = chunk[i].to_numpy()
+                for column, part in zip(columns, parts, strict=True):
+                    column[filled : filled + len(chunk)] = part
                 filled += len(chunk)
     except (ValueError, OverflowError, pd.errors.ParserWarning):
         return None
     return columns if filled == lines else None
 
 
-def _holds_finite_numbers(column: pd.Series) -> bool:
+def _holds_finite_numbers(column: NDArray[Any]) -> bool:
     kind = column.dtype.kind
-    return kind in "iu" or (kind == "f" and not np.isinf(column.to_numpy()).any())
+    return kind in "iu" or (kind == "f" and not np.isinf(column).any())

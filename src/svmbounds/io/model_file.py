@@ -93,8 +93,8 @@ def load(path: str | os.PathLike[str]) -> Any:
             }
         model = decode(index["model"], arrays)
         _check_shapes(final_svm(model))
-        fields = index["layout"].items()
-        model.layout_ = Layout(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields})
+        sequences = {k: tuple(v) for k, v in index["layout"].items() if isinstance(v, list)}
+        model.layout_ = Layout(**index["layout"] | sequences)
         saved = index["certificate"]
         model.certificate_ = None if saved is None else Certificate.from_dict(saved)
     except ModelFileError:

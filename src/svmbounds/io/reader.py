@@ -1,18 +1,25 @@
 """The one way in for every data file."""
 
 import os
+import re
 from dataclasses import replace
 from typing import Any
 
 from svmbounds.io.grid import Grid
 from svmbounds.io.libsvm_text import libsvm_table, looks_like_libsvm
 from svmbounds.io.options import ReadOptions
-from svmbounds.io.problems import quoted, some_lines
+from svmbounds.io.problems import DataError, quoted, some_lines
 from svmbounds.io.records import Record, without_lines
 from svmbounds.io.source import decode, read_bytes, source_name
 from svmbounds.io.table import Layout, Table
 from svmbounds.io.tabular import table_like, training_table
 from svmbounds.io.workbook import is_workbook, read_sheet
+
+_OTHER_FORMATS = {
+    "JSON": r'\s*+(\[\s*+)?\{\s*+"',
+    "ARFF": r"(\s*+%.*+)*+\s*+@relation\s",
+    "HTML or XML": r"\s*+<(!doctype|html|\?xml|table)",
+}
 
 
 def read_table(
@@ -57,6 +64,8 @@ def read_table(
     if chosen.skip_line:
         notes.append(f"Skipped {some_lines(sorted(set(chosen.skip_line)))}, as asked.")
 
+    if isinstance(cells, str) and chosen.format is None:
+        _refuse_other_formats(cells, source)
     if isinstance(cells, str) and _is_libsvm(cells, chosen):
         table = libsvm_table(cells, source, chosen, like, need_labels=need_labels or like is None)
     elif like is None:
@@ -65,6 +74,12 @@ def read_table(
         grid = Grid(cells, source, chosen, like.features if like.has_header else ())
         table = table_like(like, grid, chosen, need_labels=need_labels)
     return replace(table, notes=(*table.notes, *notes))
+
+
+def _refuse_other_formats(text: str, source: str) -> None:
+    for name, opening in _OTHER_FORMATS.items():
+        if re.match(opening, text, re.IGNORECASE):
+            raise DataError(f"{source}: this is {name}, which is not read. Save the table as CSV.")
 
 
 def _is_libsvm(text: str, options: ReadOptions) -> bool:

@@ -89,7 +89,7 @@ def roles_like(layout: Layout, heading: Heading, source: str, options: ReadOptio
             names[index] = name
         find = _Finder(names, source)
 
-    features = {name: index for name in wanted if (index := find.named(name)) is not None}
+    features = {name: found for name in wanted if (found := find.named(name)) is not None}
     if absent := [name for name in wanted if name not in features]:
         raise DataError(
             f"{source}: the model needs {listing(absent)}, but the columns are "

@@ -1,6 +1,7 @@
 """Warn of features that would make an error estimate meaningless."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ _SCREENED_ROWS = 1000
 _MAX_WARNINGS = 5
 _FALSE_ALARM = 1e-3
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|row|key|nr|no)\.?$|^id[\W_]|^#$)|[a-z]I[dD]$")
+_WITH_UNIT = re.compile(r"-?\d[\d.,]* ?[^\d\s+-]{1,8}")
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|summe|gesamt):?", re.IGNORECASE)
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}\b.*|\d{1,2}[ -][A-Za-z]{3,9}[ -]\d{2,4}")
 
 
@@ -43,10 +46,21 @@ _GIVES_AWAY = (
 )
 
 
+def warn_of_totals(last_row: Iterable[object], line: int, source: str) -> None:
+    """A spreadsheet's row of totals would be trained on as one more case."""
+    if any(isinstance(cell, str) and _TOTAL.fullmatch(cell.strip()) for cell in last_row):
+        warn(
+            place(source, line),
+            f"if this is a row of totals, leave it out with --skip-line {line}.",
+        )
+
+
 def _as_text(values: NDArray[Any]) -> str | None:
     distinct = [value for value in pd.unique(values) if value is not None]
     if len(distinct) > 5 and all(_DATE.fullmatch(value) for value in distinct[:100]):
         return "it holds dates, and each is taken as a category. Turn them into numbers, or"
+    if len(distinct) > 5 and all(_WITH_UNIT.fullmatch(value) for value in distinct[:100]):
+        return "its numbers carry a unit, so each is taken as a category. Remove the unit, or"
     if len(distinct) > max(_MIN_ROWS - 1, len(values) / 2):
         return (
             f"with {len(distinct):,} different texts in {len(values):,} rows it looks like a row "

@@ -22,7 +22,7 @@ from svmbounds.io.problems import (
     warn,
 )
 from svmbounds.io.roles import Roles, roles_like, training_roles
-from svmbounds.io.suspects import warn_of_suspects
+from svmbounds.io.suspects import warn_of_suspects, warn_of_totals
 from svmbounds.io.table import Layout, Table
 
 Features = dict[str, NDArray[Any]]
@@ -45,6 +45,8 @@ def training_table(grid: Grid, options: ReadOptions) -> Table:
     classes = labels.check_classes(label_values, label, kept)
     y = labels.label_array(label_values, label.codes[kept])
     warn_of_suspects(features, y, grid.source)
+    if kept[-1]:
+        warn_of_totals((column.raw[-1] for column in columns[:2]), label.lines[-1], grid.source)
 
     layout = Layout(
         n_features=len(features),
@@ -117,7 +119,8 @@ def _columns(grid: Grid, roles: Roles, options: ReadOptions, *, is_new_data: boo
 
 
 def _training_features(columns: list[Column], roles: Roles) -> Features:
-    features, empty = {}, []
+    features: Features = {}
+    empty = []
     for name, index in roles.features.items():
         column = columns[index]
         if column.is_empty():

@@ -76,5 +76,6 @@ def describe_training(pipeline: Pipeline, rows: int) -> str:
     searched = " and ".join(
         name for name in open_settings if (name, getattr(svm, name)) in _LEFT_OPEN
     )
-    where = f" on a seeded subsample of {svm.max_rows:,} rows" if rows > svm.max_rows else ""
+    searched_rows = min(rows, svm.max_rows or rows)
+    where = f" on a seeded subsample of {searched_rows:,} rows" if searched_rows < rows else ""
     return f"{scaling} A search by cross-validation{where} chose {searched}."

@@ -1,0 +1,77 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import make_moons
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from svmbounds import NuSearchCV, NuSVC, default_pipeline
+from svmbounds.svm.prepare import Preparer
+
+TRAINING = pd.DataFrame(
+    {"dose": [1, np.nan, 4, 9], "site": ["arm", "leg", "arm", "hip"], "same": [3, 3, 3, 3]}
+)
+
+
+def test_it_does_what_scikit_learns_three_steps_do():
+    new = pd.DataFrame({"dose": [np.nan, 20], "site": ["leg", "ear"], "same": [3, 4]})
+    theirs = make_column_transformer(
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), ["dose", "same"]),
+        (OneHotEncoder(handle_unknown="ignore"), ["site"]),
+    ).fit(TRAINING)
+    ours = Preparer().fit(TRAINING)
+    np.testing.assert_allclose(ours.transform(new), theirs.transform(new))
+    assert list(ours.get_feature_names_out()) == [
+        "dose",
+        "same",
+        "site=arm",
+        "site=hip",
+        "site=leg",
+    ]
+
+
+def test_it_is_a_scikit_learn_transformer():
+    results = check_estimator(Preparer(), on_fail=None, on_skip=None)
+    assert [result["check_name"] for result in results if result["status"] == "failed"] == []
+
+
+@pytest.mark.parametrize(
+    ("columns", "scale", "learned", "affine"),
+    [
+        (["same"], False, False, True),
+        (["same"], True, True, True),
+        (["dose"], False, True, False),
+        (["site"], False, True, False),
+    ],
+)
+def test_it_says_whether_it_took_anything_from_the_rows(columns, scale, learned, affine):
+    fitted = Preparer(scale=scale).fit(TRAINING[columns])
+    assert (fitted.learned_from_rows_, fitted.affine_) == (learned, affine)
+
+
+def test_sparse_rows_stay_sparse_and_a_rare_feature_is_not_blown_up():
+    X = np.column_stack([np.arange(100.0), np.r_[5.0, np.zeros(99)]])
+    scaled = Preparer().fit_transform(sparse.csr_matrix(X))
+    assert sparse.issparse(scaled)
+    np.testing.assert_allclose(scaled.toarray(), X / [X[:, 0].std(), 5])
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize("kernel", ["vovk", "strong-fourier", "weak-fourier"])
+def test_new_rows_stay_inside_the_kernels_domain(kernel, form):
+    X, y = make_moons(120, noise=0.1, random_state=0)
+    model = default_pipeline(nu=0.3, gamma=2.0, kernel=kernel).fit(form(100 * X), y)
+    assert model.score(form(100 * X), y) > 0.85
+    far = form([[1e9, -1e9], [0, 0], [-400, 5]])
+    assert np.isfinite(model.decision_function(far)).all()
+
+
+def test_only_what_is_left_open_is_searched():
+    assert isinstance(default_pipeline(nu=0.3, gamma=1.0)["svm"], NuSVC)
+    search = default_pipeline(nu=0.3)["svm"]
+    assert isinstance(search, NuSearchCV)
+    assert search.fit(*make_moons(80, noise=0.2, random_state=0)).best_params_["nu"] == 0.3
