@@ -1,0 +1,167 @@
+"""Labelled rows, checked once and then cut up for refits."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import _safe_indexing
+from sklearn.utils.multiclass import check_classification_targets
+
+from svmbounds.bounds.interval import Floats
+
+Indices = NDArray[np.intp]
+Prevalence = float | Mapping[Any, float]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows `X` of any kind that scikit-learn takes, with one label, group and weight each."""
+
+    X: Any
+    y: NDArray[Any]
+    groups: Indices | None = None
+    weights: Floats | None = None
+
+    @classmethod
+    def checked(cls, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Build a sample from a caller's arguments."""
+        if sparse.issparse(X):
+            X = X.tocsr()
+        elif not hasattr(X, "shape"):
+            X = np.asarray(X)
+        if not X.shape or X.shape[0] == 0:
+            raise ValueError("X holds no rows.")
+        y = _one_for_each_row("y", y, X.shape[0])
+        check_classification_targets(y)
+        if groups is not None:
+            groups = pd.factorize(_one_for_each_row("groups", groups, len(y)))[0]
+        if sample_weight is not None:
+            sample_weight = _one_for_each_row("sample_weight", sample_weight, len(y)).astype(float)
+            if (sample_weight == 1).all():
+                sample_weight = None
+        return cls(X, y, groups, sample_weight)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @cached_property
+    def classes(self) -> NDArray[Any]:
+        return np.unique(self.y)
+
+    @cached_property
+    def codes(self) -> Indices:
+        """Each row's position in `classes`."""
+        return np.searchsorted(self.classes, self.y)
+
+    @cached_property
+    def units(self) -> Indices:
+        """Numbers from 0 for what is independent: the groups, or else the rows."""
+        if self.groups is None:
+            return np.arange(len(self))
+        return np.unique(self.groups, return_inverse=True)[1]
+
+    def take(self, rows: Indices, columns: Indices | None = None) -> "Sample":
+        """Select rows, and also `columns` if `X` is a kernel matrix."""
+        X = self.X[rows] if isinstance(self.X, np.ndarray) else _safe_indexing(self.X, rows)
+        if columns is not None:
+            X = _safe_indexing(X, columns, axis=1)
+        groups, weights = (None if a is None else a[rows] for a in (self.groups, self.weights))
+        return Sample(X, self.y[rows], groups, weights)
+
+    def fingerprints(self) -> list[Hashable]:
+        """Give values that are equal for rows with the same features and label."""
+        return list(zip(_feature_fingerprints(self.X), self.y.tolist(), strict=True))
+
+    def check_splittable(self) -> None:
+        """Refuse a sample from which nothing can be held out."""
+        if len(self.classes) < 2:
+            raise ValueError(f"Every row has the label {self.y[0]}. Give rows of two classes.")
+        if self.units.max() == 0:
+            raise ValueError(
+                "Every row is in one group, so none can be held out. Give more groups."
+            )
+
+    def class_shares(self, prevalence: Prevalence | None) -> Floats:
+        """Give each class's share of the population: as stated, or else as in these rows."""
+        observed = np.bincount(self.codes) / len(self)
+        if prevalence is None:
+            return observed
+        names = [str(label) for label in self.classes]
+        if isinstance(prevalence, Real):
+            if len(names) > 2 or observed[0] == observed[1]:
+                raise ValueError(
+                    f"prevalence={prevalence} could be the share of any of {', '.join(names)}. "
+                    "Give the label with it."
+                )
+            prevalence = {names[observed.argmin()]: float(prevalence)}
+        if not isinstance(prevalence, Mapping):
+            raise ValueError(f"prevalence must map labels to shares, not be {prevalence!r}.")
+
+        shares = np.full(len(names), np.nan)
+        positions = {
+            key: i for keys in (names, self.classes.tolist()) for i, key in enumerate(keys)
+        }
+        for label, share in prevalence.items():
+            if (position := positions.get(label, positions.get(str(label)))) is None:
+                raise ValueError(f"prevalence names {label!r}; the labels are {', '.join(names)}.")
+            if not (isinstance(share, Real) and 0 < float(share) < 1):
+                raise ValueError(
+                    f"The prevalence of {label!r} must be strictly between 0 and 1, not "
+                    f"{share!r}. Write 5% as 0.05."
+                )
+            shares[position] = share
+        if np.isnan(shares).sum() == 1:
+            shares[np.isnan(shares)] = max(1 - np.nansum(shares), 0)
+        if not abs(shares.sum() - 1) < 1e-6:
+            raise ValueError(
+                "prevalence must give shares that add up to 1, for all classes or for all but one "
+                f"of {', '.join(names)}."
+            )
+        return shares
+
+
+def random_generator(random_state: Any) -> np.random.Generator:
+    """Treat None as seed 0: a number that will be quoted should not change between runs."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31 - 1)
+    try:
+        return np.random.default_rng(0 if random_state is None else random_state)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"random_state must be a whole number from 0 or a generator, not {random_state!r}."
+        ) from None
+
+
+def _one_for_each_row(name: str, values: Any, rows: int) -> NDArray[Any]:
+    array = np.asarray(values)
+    if array.shape not in ((rows,), (rows, 1)):
+        raise ValueError(
+            f"{name} must hold one value for each of the {rows} rows of X, but its shape is "
+            f"{array.shape}."
+        )
+    if (missing := np.flatnonzero(pd.isna(array))).size:
+        raise ValueError(
+            f"{name} has no value at position {missing[0]}. Fill it in or drop the row."
+        )
+    return array.ravel()
+
+
+def _feature_fingerprints(X: Any) -> list[Hashable]:
+    if sparse.issparse(X):
+        X = sparse.csr_array(X, dtype=np.float64, copy=True)
+        X.sum_duplicates()
+        X.eliminate_zeros()
+        columns = X.indices.astype(np.int64)
+        spans = map(slice, X.indptr[:-1], X.indptr[1:])
+        return [hash((columns[span].tobytes(), X.data[span].tobytes())) for span in spans]
+    cells = np.asarray(X).reshape(X.shape[0], -1)
+    if cells.dtype.kind in "biuf":
+        # Adding zero turns -0.0 into 0.0, and gives all types one representation.
+        return [hash((row + np.float64(0)).tobytes()) for row in cells]
+    return [repr(row) for row in cells.tolist()]

@@ -1,0 +1,73 @@
+import json
+
+import numpy as np
+import pytest
+
+import svmbounds as sb
+from svmbounds.bounds.wording import describe
+from tests.certification.data import blobs
+
+X, y = blobs()
+MODEL = sb.NuSVC(nu=0.3, gamma=0.2)
+
+
+@pytest.fixture(scope="module")
+def certificate():
+    return sb.certify(MODEL, X, np.array(["<b>$a$", "well"])[y], settings_tried=1)
+
+
+def test_the_report_opens_with_the_sentence_then_the_proved_bound(certificate):
+    sentence, bound, table = (" ".join(part.split()) for part in str(certificate).split("\n\n")[:3])
+    assert sentence == certificate.summary
+    assert f"{certificate.estimate:.1%} (95% confidence interval " in sentence
+    assert describe(*certificate.interval) in sentence
+    assert describe(0, certificate.proved.high) in bound
+    assert "vc says nothing unproved" in table
+    assert "always answering '<b>$a$' 50.0%" in table
+    assert max(map(len, str(certificate).splitlines())) <= 88
+
+
+def test_printed_ends_are_rounded_outwards():
+    assert describe(0.01999, 0.07001) == "1.9% to 7.1%"
+    assert describe(0.07, 0.29) == "7.0% to 29.0%"
+
+
+def test_labels_stay_text_in_a_notebook(certificate):
+    page = certificate._repr_html_()
+    assert "&lt;b&gt;$a$" in page
+    assert "<b>" not in page
+
+
+def test_the_dictionary_is_strict_json_and_reads_back(certificate):
+    values = json.loads(json.dumps(certificate.to_dict(), allow_nan=False))
+    assert values["interval"] == list(certificate.interval)
+    assert (values["rows"], values["features"]) == (120, 3)
+    assert values["support_vectors"] == len(certificate.model.support_)
+    assert sb.Certificate.from_dict(values | {"extra": 1}) == certificate
+    with pytest.raises(ValueError, match="not a whole certificate"):
+        sb.Certificate.from_dict(values | {"bounds": 3})
+
+
+def test_rows_are_found_by_name(certificate):
+    assert certificate.to_frame().loc["scenario", "high"] == certificate["scenario"].high
+    with pytest.raises(KeyError, match="The rows are cross-validation, holdout"):
+        certificate["hold-out"]
+
+
+def test_the_classes_errors_average_to_the_estimate(certificate):
+    weighted = sum(one.share * one.estimate for one in certificate.classes)
+    assert weighted == pytest.approx(certificate.estimate)
+    assert all(one.low < one.estimate < one.high for one in certificate.classes)
+
+
+def test_warnings(certificate):
+    assert not certificate.warnings
+    twice = np.arange(130) % 120
+    assert "10 of 130 rows repeat" in str(sb.certify(MODEL, X[twice], y[twice]))
+    noise = sb.certify(sb.NuSVC(nu=0.7, gamma=1.0), *blobs(distance=0.0))
+    assert "better than always answering 0" in noise.warnings[0]
+
+
+def test_an_undeclared_history_says_how_to_declare_it(certificate):
+    assert "--settings-tried" in str(sb.certify(MODEL, X, y))
+    assert "--settings-tried" not in str(certificate)
