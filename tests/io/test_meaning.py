@@ -69,6 +69,11 @@ def test_the_default_label_is_the_last_column_in_use(read):
     assert "The label is 'y'" in table.notes[0]
 
 
+def test_a_last_column_of_remarks_is_not_trained_on_as_the_label(read):
+    with pytest.raises(DataError, match=r"mostly empty.*--drop remark"):
+        read("a,y,remark\n1,p,\n2,q,late\n3,p,\n", missing="drop")
+
+
 def test_an_unknown_column_lists_the_known_ones(read):
     with pytest.raises(DataError, match="--label names 'z', but the columns are 'a', 'y'"):
         read("a,y\n1,p\n", label="z")
@@ -203,7 +208,7 @@ def test_suspect_columns(read, honest, make, message):
 
 
 def test_a_row_of_totals_is_pointed_out(read):
-    with pytest.warns(DataWarning, match="row of totals.*--skip-line 4"):
+    with pytest.warns(DataWarning, match=r"row of totals.*--skip-line 4"):
         read("who,x,y\nA,1,1\nB,2,0\nTotal,3,1\n")
 
 
@@ -227,6 +232,12 @@ class TestNewData:
         assert read(text, like=layout, need_labels=False).y.tolist() == [None, "no"]
         with pytest.raises(DataError, match="line 2, column 'y'"):
             read(text, like=layout)
+
+    def test_the_training_files_codes_and_merged_case_carry_over(self, read):
+        training = "a,b,y\n1,Red,p\n-9,Red,q\n2,red,p\n"
+        layout = read(training, missing="impute", missing_value="-9", case="merge").layout
+        table = read("a,b,y\n-9,RED,p\n", like=layout, missing="impute")
+        assert (table.X["a"].isna().tolist(), table.X["b"].tolist()) == ([True], ["red"])
 
     def test_an_absent_column_is_named(self, read, layout):
         with pytest.raises(DataError, match="the model needs 'dose'"):

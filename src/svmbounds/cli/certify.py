@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,10 +11,13 @@ import click
 from svmbounds.cli.certify_outputs import Outputs, output_options
 from svmbounds.cli.data_options import DATA_FILE, DataSource, data_options
 from svmbounds.cli.messages import announce_compilation, note, paragraph, silence_notes
+from svmbounds.cli.option_groups import CommandWithHeadings
 from svmbounds.cli.svm_options import svm_options
 
 if TYPE_CHECKING:
     from svmbounds.io.table import Table
+
+_LONG_RUN_ROWS = 2000
 
 
 def _parse_prevalence(
@@ -31,7 +35,7 @@ def _parse_prevalence(
     return shares.get("", shares or None)
 
 
-@click.command("certify")
+@click.command("certify", cls=CommandWithHeadings)
 @click.option(
     "--delta",
     type=float,
@@ -67,8 +71,8 @@ def _parse_prevalence(
     type=click.Path(exists=True, dir_okay=False),
     help="Certify this LIBSVM model, which was trained on DATA.",
 )
-@svm_options
 @data_options
+@svm_options
 @output_options
 @click.option(
     "--seed",
@@ -119,8 +123,12 @@ def command(
     from svmbounds.svm.pipeline import default_pipeline, describe_training
 
     announce_compilation()
+    # Bars would only clutter the log of a short run.
+    progress = not quiet and (sys.stderr.isatty() or nested or len(training.y) > _LONG_RUN_ROWS)
     if libsvm_model is None:
-        model = default_pipeline(**svm, random_state=seed, n_jobs=jobs)
+        model = default_pipeline(
+            **svm, random_state=seed, n_jobs=jobs, verbose=progress and not nested
+        )
         how = describe_training(model, training.X.shape[0])
         note(f"Training on {training.X.shape[0]:,} rows of {training.source}.")
     else:
@@ -137,7 +145,7 @@ def command(
         prevalence=prevalence,
         nested=nested,
         n_jobs=jobs,
-        progress=not quiet,
+        progress=progress,
     )
 
     notes = [*training.notes, how, *_test_notes(test_table)]

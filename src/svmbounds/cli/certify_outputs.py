@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from svmbounds.cli.data_options import Command, decorated
 from svmbounds.cli.messages import note
+from svmbounds.cli.option_groups import Command, decorated
 from svmbounds.cli.outputs import check_figure_path, save_figure
 from svmbounds.io.atomic import check_outputs
 
@@ -90,4 +90,4 @@ def output_options(command: Command) -> Command:
         paths = {name: arguments.pop(name) for name in Outputs.__dataclass_fields__}
         return command(outputs=Outputs(**paths), **arguments)
 
-    return decorated(with_outputs, _OPTIONS)
+    return decorated(with_outputs, _OPTIONS, "Files to write")

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from svmbounds.cli.option_groups import Command, decorated
 from svmbounds.io.options import CASE_POLICIES, FORMATS, MISSING_POLICIES, ReadOptions
 
 if TYPE_CHECKING:
     from svmbounds.io.table import Table
 
-Command = Callable[..., Any]
 
 DATA_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
+_HEADING = "Reading the data"
 _TRAINING_ONLY = [
     click.option(
         "--groups", metavar="COL", help="Rows that share this column are held out together."
@@ -98,7 +98,9 @@ class DataSource:
             return read_breast_cancer(**self.options)
         from svmbounds.io import read_table
 
-        return read_table(self.path, **self.options)
+        table = read_table(self.path, **self.options)
+        table.check_trainable()
+        return table
 
     def read_test(self, path: str, training: Table, sheet: str | None = None) -> Table:
         """Read a second labelled file, whose columns are matched to the training table's."""
@@ -117,7 +119,7 @@ def reading_options(command: Command) -> Command:
         reading = {name: arguments.pop(name) for name in names}
         return command(reading=reading, **arguments)
 
-    return decorated(with_reading, _READING)
+    return decorated(with_reading, _READING, _HEADING)
 
 
 def data_options(command: Command) -> Command:
@@ -139,10 +141,4 @@ def data_options(command: Command) -> Command:
             help="Use built-in data instead of a file.",
         ),
     ]
-    return decorated(reading_options(decorated(with_data, _TRAINING_ONLY)), source)
-
-
-def decorated(command: Command, decorators: list[Any]) -> Command:
-    for decorator in reversed(decorators):
-        command = decorator(command)
-    return command
+    return decorated(reading_options(decorated(with_data, _TRAINING_ONLY, _HEADING)), source)

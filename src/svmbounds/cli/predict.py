@@ -11,20 +11,20 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from svmbounds.cli.certify_outputs import OUTPUT_FILE
 from svmbounds.cli.data_options import DATA_FILE, reading_options
 from svmbounds.cli.messages import announce_compilation, note, paragraph
+from svmbounds.cli.option_groups import CommandWithHeadings
 from svmbounds.io.atomic import atomic_path, check_outputs
 
 if TYPE_CHECKING:
     from svmbounds.io.predictions import Score
 
-_OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
-
-@click.command("predict")
+@click.command("predict", cls=CommandWithHeadings)
 @click.argument("model_file", metavar="MODEL", type=click.Path(exists=True, dir_okay=False))
 @click.argument("data", type=DATA_FILE)
-@click.option("--out", type=_OUTPUT_FILE, help="Write the CSV to this file.")
+@click.option("--out", type=OUTPUT_FILE, help="Write the CSV to this file.")
 @click.option(
     "--keep",
     metavar="COL",
@@ -41,7 +41,7 @@ _OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option(
     "--save-libsvm-data",
-    type=_OUTPUT_FILE,
+    type=OUTPUT_FILE,
     help="Write the transformed rows, for a model from certify --save-libsvm.",
 )
 @reading_options

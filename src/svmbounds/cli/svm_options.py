@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from svmbounds.cli.data_options import Command, decorated
+from svmbounds.cli.option_groups import Command, decorated
 
 _KERNELS = (
     "linear",
@@ -109,4 +109,4 @@ def svm_options(command: Command) -> Command:
         given |= {keyword: False for keyword, is_off in switches.items() if is_off}
         return command(svm=given, **arguments)
 
-    return decorated(with_svm, list(_OPTIONS.values()))
+    return decorated(with_svm, list(_OPTIONS.values()), "The SVM")

@@ -92,7 +92,9 @@ class Column:
 
     def texts(self) -> NDArray[np.object_]:
         """The column as strings, with None for an empty cell."""
-        values = self.merged_values() if self.options.case == "merge" else self.values
+        values = self.values
+        if self.options.case == "merge":
+            values = [cells.loose(value) or value for value in values]
         if self.options.case == "error" and (twins := self.twins()):
             warn(
                 self.place_of(twins[1]),

@@ -103,7 +103,7 @@ class Grid:
 
     def _is_comment(self, row: Record) -> bool:
         first = row.cells[0]
-        if not first.startswith("#") or first[1:2].isdigit():
+        if not first.startswith(("#", "```")) or first[1:2].isdigit():
             return False
         if first == "#" and self.separator == " ":
             return True

@@ -112,7 +112,7 @@ def _number(value: str) -> float | None:
 
 
 def _key(value: str) -> object:
-    number = _number(value)
+    number = cells.number(value.replace(",", "."), ".")
     return cells.loose(value) if number is None else number
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from svmbounds.io import labels
+from svmbounds.io.cells import number
 from svmbounds.io.columns import Column
 from svmbounds.io.gaps import rows_to_keep
 from svmbounds.io.options import ReadOptions
@@ -91,7 +92,8 @@ def libsvm_table(
     label = Column("label", np.array(spelled_labels, dtype=object), rows.lines, source, options)
     values = labels.read_labels(label) if like is None else labels.match_labels(label, like.classes)
 
-    gaps = _gaps(rows)
+    codes = [code for word in options.missing_value if (code := number(word, ".")) is not None]
+    gaps = _gaps(rows, codes)
     if gaps and options.missing == "impute":
         raise DataError(
             f"{source}: LIBSVM text stays sparse and is not imputed. Pass --missing drop."
@@ -105,6 +107,7 @@ def libsvm_table(
             n_features=max(rows.matrix.shape[1] - first_index, 1),
             classes=labels.check_classes(values, label, kept),
             label="label",
+            missing_values=tuple(options.missing_value),
             first_index=first_index,
         )
         notes.insert(
@@ -185,9 +188,9 @@ def _bad_pair(pairs: str, source: str, line: int) -> DataError:
     )
 
 
-def _gaps(rows: SparseRows) -> dict[str, NDArray[np.bool_]]:
-    """The rows that hold NaN, under the name of the first index that does."""
-    entries = np.flatnonzero(np.isnan(rows.matrix.data))
+def _gaps(rows: SparseRows, codes: list[float]) -> dict[str, NDArray[np.bool_]]:
+    """The rows that hold NaN or one of `codes`, under the name of the first such index."""
+    entries = np.flatnonzero(np.isnan(rows.matrix.data) | np.isin(rows.matrix.data, codes))
     if len(entries) == 0:
         return {}
     mask = np.zeros(len(rows.lines), dtype=bool)

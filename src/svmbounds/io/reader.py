@@ -50,6 +50,13 @@ def read_table(
         option that settles it, spelled as on the command line.
     """
     chosen = ReadOptions(**options)
+    if like is not None:
+        # A code such as -999 must not turn back into a number when the model is used.
+        chosen = replace(
+            chosen,
+            missing_value=(*like.missing_values, *chosen.missing_value),
+            case="merge" if like.merges_case else "keep",
+        )
     source = source_name(path)
     content = read_bytes(path)
     notes = []

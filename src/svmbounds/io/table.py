@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from svmbounds.io.problems import DataError, listing, place
+
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
@@ -20,6 +22,8 @@ class Layout:
     label: str | None = None
     groups: str | None = None
     has_header: bool = False
+    missing_values: tuple[str, ...] = ()
+    merges_case: bool = False
     first_index: int | None = None
     """For LIBSVM text, whether its indices start at 0 or at 1."""
 
@@ -44,3 +48,11 @@ class Table:
     @property
     def label_name(self) -> str | None:
         return self.layout.label
+
+    def check_trainable(self) -> None:
+        if len(self.layout.classes) < 2:
+            raise DataError(
+                f"{place(self.source, None, self.label_name)}: every row has the label "
+                f"{listing(self.layout.classes)}. Give rows of two classes, or name another "
+                "column with --label."
+            )

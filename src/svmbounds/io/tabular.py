@@ -14,6 +14,7 @@ from svmbounds.io.grid import Grid
 from svmbounds.io.options import ReadOptions
 from svmbounds.io.problems import (
     DataError,
+    argument,
     counted,
     listing,
     numbered_column,
@@ -33,8 +34,10 @@ def training_table(grid: Grid, options: ReadOptions) -> Table:
     roles = training_roles(names, grid.source, options)
     assert roles.label is not None
     columns = _columns(grid, roles, options, is_new_data=False)
-    features = _training_features(columns, roles)
     label = columns[roles.label]
+    if options.label is None:
+        _refuse_if_mostly_empty(label)
+    features = _training_features(columns, roles)
     label_values = labels.read_labels(label, as_text=roles.label in roles.text)
 
     essential = {label.name: pd.isna(np.array(label_values, dtype=object))[label.codes]}
@@ -56,6 +59,8 @@ def training_table(grid: Grid, options: ReadOptions) -> Table:
         text_features=tuple(name for name, values in features.items() if values.dtype == object),
         label=label.name,
         groups=None if roles.groups is None else names[roles.groups],
+        missing_values=tuple(options.missing_value),
+        merges_case=options.case == "merge",
         has_header=grid.heading.header_line is not None,
     )
     why = " (the last column; --label names another)" if options.label is None else ""
@@ -116,6 +121,14 @@ def _columns(grid: Grid, roles: Roles, options: ReadOptions, *, is_new_data: boo
         Column(name, raw, *shared)
         for name, raw in zip(grid.heading.names, body.columns, strict=True)
     ]
+
+
+def _refuse_if_mostly_empty(label: Column) -> None:
+    if "" in label.values and 2 * label.counts[label.values.index("")] > len(label.lines):
+        raise DataError(
+            f"{label.place_of('')}: the last column is taken as the label, but it is mostly empty. "
+            f"Leave it out with --drop {argument(label.name)}, or name the label with --label."
+        )
 
 
 def _training_features(columns: list[Column], roles: Roles) -> Features:

@@ -1,0 +1,27 @@
+"""Options that several decorators add as a group, and that the help shows under a heading."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+
+
+def decorated(command: Command, decorators: list[Any], heading: str = "Options") -> Command:
+    """Add options to a command, in the order given."""
+    for decorator in reversed(decorators):
+        command = decorator(command)
+        command.__click_params__[-1].heading = heading  # type: ignore[attr-defined]
+    return command
+
+
+class CommandWithHeadings(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                sections.setdefault(getattr(parameter, "heading", "Options"), []).append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
