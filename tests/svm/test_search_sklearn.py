@@ -13,9 +13,9 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
+
 from svmbounds.svm.estimators import NuSVC
 from svmbounds.svm.kernels import KERNEL_NAMES
-
 from svmbounds.svm.pipeline import default_pipeline
 from svmbounds.svm.search import NuSearchCV
 

@@ -106,7 +106,7 @@ def command(
         note(f"Wrote {plot}")
 
 
-def _summary(search: "NuSearchCV", strategy: str, rows: int, label: str) -> dict[str, Any]:
+def _summary(search: "NuSearchCV", strategy: str, rows: int, label: str | None) -> dict[str, Any]:
     results = search.cv_results_
     columns = (results[name] for name in ("params", "mean_test_score", "status", "stage"))
     return {
@@ -144,7 +144,7 @@ def _report(summary: dict[str, Any], search: "NuSearchCV") -> str:
         f"Best: {', '.join(winner)} ({summary['kernel']} kernel), "
         f"with a cross-validated error of {summary['error']:.1%}.",
         f"Strategy {summary['strategy']}: {len(summary['cells'])} settings, "
-        f"{summary['folds']} folds, {rows}, label {summary['label']!r}.",
+        f"{summary['folds']} folds, {rows}.",
     ]
     if search.bayes_risk == "auto" and summary["bayes_risk"] is not None:
         lines.append(f"Pilot fits put the Bayes risk at about {summary['bayes_risk']:.1%}.")

@@ -45,7 +45,7 @@ def _draw_panel(axes: Axes, points: pd.DataFrame) -> None:
             curve["nu"], error, 1.96 * curve["standard_error"], label=f"m = {m:,}", **style
         )
         partial = curve["converged"] < curve["trials"]
-        hollow = style | {"linestyle": "none", "markerfacecolor": "white", "zorder": 3}
-        axes.plot(curve["nu"][partial], error[partial], **hollow)
+        style["linestyle"] = "none"
+        axes.plot(curve["nu"][partial], error[partial], markerfacecolor="white", zorder=3, **style)
     axes.set(xlim=(0, 1), ylim=(risk - 0.02, _TOP))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -274,8 +274,8 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
             advice.append("Leave out nu to search over it.")
         elif self.strategy != "cv":
             advice.append("Try another bayes_risk, or strategy='cv', which tries every nu.")
-        kinds = {("infeasible",): InfeasibleNuError, ("collapsed",): VanishedMarginError}
-        return kinds.get(tuple(counts), FitRefusedError)(
+        kinds = {"infeasible": InfeasibleNuError, "collapsed": VanishedMarginError}
+        return kinds.get("+".join(counts), FitRefusedError)(
             f"No setting of the search gave a usable model ({found or 'no nu above 0'}). "
             + " ".join(advice)
         )

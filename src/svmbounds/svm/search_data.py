@@ -39,16 +39,21 @@ def prepare_search(
         raise ValueError(f"A precomputed kernel must be square, but X has shape {X.shape}.")
     weighed = weigh_labels(y, sample_weight, search.class_weight)
     rows = choose_rows(weighed.members, search.max_rows, search.random_state)
-    groups = _checked_groups(groups, len(y))
+    weights = checked_weights(sample_weight, len(y))
+    splits = make_splits(
+        search.cv, X, y, _checked_groups(groups, len(y)), rows, search.random_state
+    )
+    # A fold can hold less of a rare class than the whole does.
+    folds = (weigh_labels(y[rows[t]], weights[rows[t]], search.class_weight) for t, _ in splits)
     return SearchData(
         classes=weighed.classes,
         rows=rows,
         X=X[np.ix_(rows, rows)] if is_gram else X[rows],
         y=y[rows],
         labels=np.searchsorted(weighed.classes, y[rows]),
-        sample_weight=checked_weights(sample_weight, len(y))[rows],
-        splits=make_splits(search.cv, X, y, groups, rows, search.random_state),
-        nu_limit=weighed.largest_nu(search.fit_intercept),
+        sample_weight=weights[rows],
+        splits=splits,
+        nu_limit=min(part.largest_nu(search.fit_intercept) for part in (weighed, *folds)),
         gamma_scale=scale_gamma(search.kernel, X, weighed.weights),
     )
 

@@ -1,12 +1,11 @@
-"""Which cells a search visits: Steinwart's four plans, and ours for an unknown Bayes risk.
+"""Which cells a search visits: Steinwart's four plans, and the choice between them and ours.
 
 Steinwart, "On the optimal parameter choice for ν-support vector machines" (2002), section 3.
 """
 
 from dataclasses import dataclass
 
-import numpy as np
-
+from .search_auto import estimate_bayes_risk, search_round_estimate
 from .search_scores import Scoreboard
 
 
@@ -40,7 +39,7 @@ def run(board: Scoreboard, strategy: str, bayes_risk: float | str | None) -> flo
     if risk is None:
         search_everywhere(board)
     elif strategy == "cv":
-        search_round_estimate(board, risk)
+        search_round_estimate(board)
     else:
         search_round_risk(board, strategy, risk)
     return risk
@@ -70,22 +69,3 @@ def search_round_risk(board: Scoreboard, strategy: str, bayes_risk: float) -> No
 
 def _fine_gammas(coarse_winner: float) -> list[float]:
     return [0.2 * coarse_winner * k for k in range(1, 11)]
-
-
-def estimate_bayes_risk(board: Scoreboard) -> float | None:
-    """Return the least cross-validated error of a few pilot fits, or None if none has a margin."""
-    nu_limit = board.data.nu_limit
-    gammas = board.data.gamma_scale * 4.0 ** np.arange(-2, 3)
-    board.score([0.85 * nu_limit], gammas, "pilot")
-    if best := board.best():
-        board.score([min(2 * (1 - best.score) + 0.05, 0.95) * nu_limit], gammas, "pilot")
-    best = board.best()
-    return None if best is None else 1 - best.score
-
-
-def search_round_estimate(board: Scoreboard, bayes_risk: float) -> None:
-    """Our search, for a Bayes risk that the pilot fits on `board` have estimated."""
-    if best := board.best():
-        nu_limit = board.data.nu_limit
-        nus = Steps(0.05 * nu_limit, 2).around(2 * bayes_risk + 0.05 * nu_limit)
-        board.score(nus, best.gamma * 2.0 ** np.arange(-1, 2), "fine")

@@ -33,6 +33,10 @@ class Trial:
     def score(self) -> float:
         return float(self.fold_scores.mean())
 
+    @property
+    def error(self) -> float:
+        return 1 - self.score
+
     def disqualify(self, status: str) -> None:
         self.status = status
         self.fold_scores[:] = np.nan
@@ -61,17 +65,17 @@ class Scoreboard:
         self._progress = progress
         self._trials: dict[tuple[float, float], Trial] = {}
         self._nus_asked_for: set[float] = set()
-        self.fixed_nus = fixed_nus
-        self.fixed_gammas = fixed_gammas
+        self._fixed = {"nu": fixed_nus, "gamma": fixed_gammas}
+        self._closed_edges: set[tuple[str, str]] = set()
 
     @property
     def trials(self) -> list[Trial]:
         return list(self._trials.values())
 
-    def score(self, nus: Iterable[float], gammas: Iterable[float], stage: str) -> None:
-        """Cross-validate every new pair of `nus` and `gammas`, leaving out nu outside (0, 1]."""
-        nus = self.fixed_nus or [round(float(nu), 12) for nu in nus]
-        gammas = self.fixed_gammas or [float(f"{gamma:.12g}") for gamma in gammas]
+    def score(self, nus: Iterable[float], gammas: Iterable[float], stage: str) -> int:
+        """Cross-validate the new pairs of `nus` in (0, 1] and `gammas`, and count them."""
+        nus = self._fixed["nu"] or [round(float(nu), 12) for nu in nus]
+        gammas = self._fixed["gamma"] or [float(f"{gamma:.12g}") for gamma in gammas]
         self._nus_asked_for.update(nus)
         valid = sorted({nu for nu in nus if 0 < nu <= 1})
         columns = {
@@ -79,7 +83,8 @@ class Scoreboard:
             for gamma in gammas
             if (new := [nu for nu in valid if (nu, gamma) not in self._trials])
         }
-        self._progress.total += sum(map(len, columns.values()))
+        count = sum(map(len, columns.values()))
+        self._progress.total = len(self._trials) + count
         self._progress.set_postfix_str(stage)
         # Threads, because the columns share one matrix of distances.
         scored = Parallel(self._n_jobs, backend="threading", return_as="generator")(
@@ -89,11 +94,17 @@ class Scoreboard:
             for nu, cell in zip(new, cells, strict=True):
                 self._trials[nu, gamma] = self._trial(nu, gamma, stage, cell)
             self._progress.update(len(new))
+        return count
 
     def best(self) -> Trial | None:
         """The most accurate converged cell; of equals, the widest kernel, then the largest nu."""
         converged = [trial for trial in self.trials if trial.status == "converged"]
         return min(converged, key=lambda t: (-_level(t.score), t.gamma, -t.nu), default=None)
+
+    def close_edge(self, name: str, end: str) -> None:
+        """Declare that no different model lies beyond this end of the plan's own values."""
+        if self._fixed[name] is None:
+            self._closed_edges.add((name, end))
 
     def edges(self, trial: Trial) -> list[tuple[str, str]]:
         """Where nothing was tried beyond `trial`, as pairs such as ("gamma", "smallest")."""
@@ -105,7 +116,7 @@ class Scoreboard:
             (name, end)
             for name, (value, tried) in axes.items()
             for end, extreme in (("smallest", min(tried)), ("largest", max(tried)))
-            if len(tried) > 1 and value == extreme
+            if len(tried) > 1 and value == extreme and (name, end) not in self._closed_edges
         ]
 
     def results(self, parameters: Sequence[str]) -> dict[str, Any]:
