@@ -5,9 +5,10 @@ and waits for ever on a task that the scheduler gives up or loses.
 """
 
 import logging
+import threading
 import time
-from collections.abc import Generator, Sequence
-from concurrent.futures import CancelledError
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import CancelledError, Future
 from typing import Any
 
 import pandas as pd
@@ -15,8 +16,9 @@ import pandas as pd
 from svmbounds.experiments.blocks import Task
 from svmbounds.experiments.checkpoints import source_digest
 
-CONNECT_SECONDS = 4.0
+CONNECT_SECONDS = 5.0
 WORKERLESS_SECONDS = 30.0
+_SILENT_SECONDS = 60.0
 _POLL_SECONDS = 0.05
 
 
@@ -38,8 +40,12 @@ class Cluster:
         self._log_level = self._logger.level
         self._logger.setLevel(logging.CRITICAL + 1)
         try:
-            self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
+            # Dask's own timeout does not cover a port that accepts and then stays silent.
+            self._client = _within(
+                CONNECT_SECONDS,
+                lambda: Client(address, timeout=CONNECT_SECONDS, set_as_default=False),
+            )
+        except Exception as error:  # Another kind of server can answer with anything.
             self._logger.setLevel(self._log_level)
             raise ConnectionError(
                 f"No Dask scheduler answers at {address!r}. Give the address that `dask scheduler` "
@@ -56,6 +62,8 @@ class Cluster:
         """Yield each task's position and table as it finishes. Dask reruns a dead worker's."""
         from distributed import KilledWorker
 
+        if self._client.status != "running":
+            raise self._lost()
         futures = [
             self._client.submit(_run_on_worker, task, source_digest(), pure=False) for task in tasks
         ]
@@ -82,7 +90,7 @@ class Cluster:
             if self._client.status != "running":
                 raise self._lost()
             if time.monotonic() > next_census:
-                if not self._client.nthreads():
+                if not self._has_workers():
                     raise ConnectionError(
                         f"The Dask scheduler at {self._address} has no workers. "
                         f"Start some with: dask worker {self._address}"
@@ -91,10 +99,30 @@ class Cluster:
             time.sleep(_POLL_SECONDS)
         return done
 
+    def _has_workers(self) -> bool:
+        try:
+            return bool(_within(_SILENT_SECONDS, self._client.nthreads))
+        except OSError as error:
+            raise self._lost() from error
+
     def _lost(self) -> ConnectionError:
         return ConnectionError(
             f"The Dask scheduler at {self._address} went away. Start it and run the study again."
         )
+
+
+def _within(seconds: float, call: Callable[[], Any]) -> Any:
+    """Return `call()`, or abandon it with a `TimeoutError`."""
+    outcome: Future[Any] = Future()
+
+    def attempt() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=attempt, daemon=True).start()
+    return outcome.result(seconds)
 
 
 def _run_on_worker(task: Task, expected_digest: str) -> pd.DataFrame:

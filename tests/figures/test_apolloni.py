@@ -1,0 +1,71 @@
+"""The drawings, from the recorded results."""
+
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+from svmbounds.figures import apolloni
+
+RESULTS = Path(__file__).parents[2] / "validation" / "results"
+
+
+def draw(name):
+    table = pd.read_csv(RESULTS / f"figure-{name}.csv")
+    return getattr(apolloni, f"draw_figure_{name}")(table), table
+
+
+def curves(axes):
+    return {line.get_label(): line.get_xydata() for line in axes.lines}
+
+
+@pytest.mark.parametrize("name", ["1", "2", "3a", "3b", "4", "5"])
+def test_the_legend_is_clear_of_the_data_and_nothing_leaves_the_page(name):
+    figure, _ = draw(name)
+    FigureCanvasAgg(figure).draw()
+    [legend] = figure.legends
+    assert not any(legend.get_window_extent().overlaps(axes.bbox) for axes in figure.axes)
+    for part in (legend, *figure.texts, *figure.axes):
+        assert all(figure.bbox.padded(1).contains(*xy) for xy in part.get_tightbbox().corners())
+
+
+@pytest.mark.parametrize("name", ["3a", "3b"])
+def test_the_density_holds_every_fit(name):
+    figure, table = draw(name)
+    [mesh] = figure.axes[0].collections
+    assert mesh.get_array().sum() == (table["outcome"] == "kept").sum() >= 10_000
+
+
+def test_a_counted_error_of_zero_stays_in_the_picture():
+    table = pd.read_csv(RESULTS / "figure-3b.csv").query("outcome == 'kept'").head(5)
+    [mesh] = apolloni.draw_figure_3b(table.assign(error=0.0)).axes[0].collections
+    assert mesh.get_array().sum() == 5
+
+
+def test_figure_4_plots_each_rule_with_its_error_bars():
+    figure, table = draw("4")
+    rules = table.groupby("detail", sort=False)
+    for drawn, (_, rows) in zip(figure.axes[0].containers, rules, strict=True):
+        line, _, [bars] = drawn
+        np.testing.assert_allclose(line.get_xydata()[:, 1], rows["outside"] / rows["trials"])
+        ends = np.array(bars.get_segments())[:, :, 1]
+        np.testing.assert_allclose(ends, rows[["outside_share_low", "outside_share_high"]])
+
+
+def test_figure_5_names_each_curve_rightly():
+    figure, table = draw("5")
+    drawn = curves(figure.axes[0])
+    for bound, label in (("scenario", "scenario"), ("vc", "Vapnik, (9)")):
+        rows = table[table["bound"] == bound]
+        np.testing.assert_allclose(drawn[label], rows[["dimension", "mean_bound"]])
+    np.testing.assert_allclose(drawn["true error"], rows[["dimension", "mean_error"]])
+
+
+def test_drawing_neither_takes_nor_changes_the_users_settings():
+    with matplotlib.rc_context({"font.size": 30}):
+        figure, _ = draw("2")
+        assert matplotlib.rcParams["font.size"] == 30
+    assert figure.axes[-1].xaxis.label.get_fontsize() < 12
