@@ -100,7 +100,7 @@ def is_fitted(model: Any) -> bool:
 
 def fit_clone(model: Any, sample: Sample) -> Any:
     """Train a copy of `model`, passing it the sample's weights, and its groups if it searches."""
-    keywords = {}
+    keywords: dict[str, Any] = {}
     if sample.weights is not None:
         keywords[_path_to_fit(model, into_searches=True) + "sample_weight"] = sample.weights
     last = last_step(model)

@@ -45,23 +45,22 @@ class CrossValidation:
 
     @property
     def search_allowance(self) -> float:
-        """What is added to the error because the settings were chosen on the same rows."""
-        if self.optimism is None or (counted := self.tally()) is None:
+        """What is added to the error because the settings were chosen on the same rows.
+
+        New folds undo the winner's luck with the search's folds, but not its luck with the rows.
+        So only the part of the optimism that they have not already shown is added.
+        """
+        if (found := self.optimism) is None or (counted := self.tally()) is None:
             return 0.0
-        found = self.optimism
-        return (
-            found.searched_share * max(found.corrected_error - found.best_error, 0.0)
-            + 0 * counted.error
-        )
+        unseen = found.corrected_error - max(found.best_error, counted.error)
+        return found.searched_share * max(unseen, 0.0)
 
     def estimate(self, delta: float, code: int | None = None) -> Estimate:
         """Estimate the error on all rows, or on one class."""
         if (counted := self.tally(code)) is None:
             return Estimate(None, 0.0, 1.0)
-        # One class's error also moves with the threshold, which the wavering does not show.
-        factor = precision.inflation(counted) if code is None else precision.LARGEST_INFLATION
         error = min(counted.error + self.search_allowance, 1.0)
-        rows = precision.effective_rows(counted, factor, delta)
+        rows = precision.effective_rows(counted, delta)
         return Estimate(error, *precision.binomial_interval(error, rows, delta))
 
     def weighted_estimate(self, delta: float, shares: Floats) -> Estimate:

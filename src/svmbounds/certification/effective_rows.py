@@ -16,7 +16,7 @@ from svmbounds.bounds.interval import Floats
 from .sample import Indices
 
 # Both were chosen on the half of the audit's scenarios called "choose".
-LARGEST_INFLATION = 2.0
+_LARGEST_INFLATION = 2.0
 _INFLATION_PER_SHARE = 2.5
 
 
@@ -74,15 +74,15 @@ def inflation(counted: Tally) -> float:
     One imagined row with a share of a half keeps a handful of mistakes from looking stable.
     """
     if np.isnan(counted.wavering):
-        return LARGEST_INFLATION
+        return _LARGEST_INFLATION
     variance = counted.error * (1 - counted.error)
     share = (counted.rows * counted.wavering + 0.5) / (counted.rows * variance + 1)
-    return min(1 + _INFLATION_PER_SHARE * share, LARGEST_INFLATION)
+    return min(1 + _INFLATION_PER_SHARE * share, _LARGEST_INFLATION)
 
 
-def effective_rows(counted: Tally, factor: float, delta: float) -> float:
+def effective_rows(counted: Tally, delta: float) -> float:
     """Give the number of independent rows that would be as precise."""
-    rows = counted.rows / (factor * counted.design_effect)
+    rows = counted.rows / (inflation(counted) * counted.design_effect)
     if counted.units == counted.rows:
         return rows
     # Korn and Graubard's allowance for a design effect that is itself estimated from few groups.

@@ -1,7 +1,6 @@
 """Repeated cross-validation, down to which row was misclassified in which repeat."""
 
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import joblib
@@ -79,13 +78,14 @@ def _on_one_gram_matrix(
     """Get the same mistakes several times faster, for a small ν-SVM whose settings are numbers."""
     if type(model) is not NuSVC or len(sample) > _MOST_ROWS_SHARED or len(sample.classes) > 2:
         return None
-    gamma = 1.0 if model.kernel == "linear" else model.gamma
-    fixed = isinstance(model.nu, Real) and isinstance(gamma, Real)
-    if not fixed or model.kernel not in ("linear", "poly", "rbf") or sample.weights is not None:
+    if model.kernel not in ("linear", "poly", "rbf") or sample.weights is not None:
+        return None
+    nu, gamma = model.nu, 1.0 if model.kernel == "linear" else model.gamma
+    if isinstance(nu, str) or isinstance(gamma, str):
         return None
     X = check_array(sample.X, accept_sparse="csr", dtype=np.float64, input_name="X")
     splits = [(np.flatnonzero(~rows), np.flatnonzero(rows)) for _, rows in held_out]
-    (cell,) = FoldScorer(model, X, sample.y, splits).score(gamma, [model.nu])
+    (cell,) = FoldScorer(model, X, sample.y, splits).score(gamma, [nu])
     if cell.predictions is None:
         return None
     wrong = np.empty((held_out[-1][0] + 1, len(sample)))

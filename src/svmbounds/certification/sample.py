@@ -71,7 +71,8 @@ class Sample:
         X = self.X[rows] if isinstance(self.X, np.ndarray) else _safe_indexing(self.X, rows)
         if columns is not None:
             X = _safe_indexing(X, columns, axis=1)
-        groups, weights = (None if a is None else a[rows] for a in (self.groups, self.weights))
+        groups = None if self.groups is None else self.groups[rows]
+        weights = None if self.weights is None else self.weights[rows]
         return Sample(X, self.y[rows], groups, weights)
 
     def fingerprints(self) -> list[Hashable]:
