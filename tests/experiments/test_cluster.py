@@ -105,6 +105,13 @@ def test_an_error_in_a_worker_reaches_the_caller(cluster):
         runner.run("toy", refuse, [Block("a")])
 
 
+def test_a_workers_address_is_not_taken_for_the_scheduler(cluster):
+    with distributed.Client(cluster.address, set_as_default=False) as client:
+        worker = next(iter(client.nthreads()))
+    with pytest.raises(ConnectionError, match="No Dask scheduler"):
+        StudyRunner(scheduler=worker)
+
+
 def test_a_worker_with_other_code_is_refused(cluster, monkeypatch):
     monkeypatch.setattr(cluster_module, "source_digest", lambda: "newer")
     with (

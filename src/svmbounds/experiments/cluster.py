@@ -4,6 +4,7 @@ This talks to Dask directly. Its joblib backend scatters arguments, which die wi
 and waits for ever on a task that the scheduler gives up or loses.
 """
 
+import asyncio
 import logging
 import threading
 import time
@@ -40,11 +41,8 @@ class Cluster:
         self._log_level = self._logger.level
         self._logger.setLevel(logging.CRITICAL + 1)
         try:
-            # Dask's own timeout does not cover a port that accepts and then stays silent.
-            self._client = _within(
-                CONNECT_SECONDS,
-                lambda: Client(address, timeout=CONNECT_SECONDS, set_as_default=False),
-            )
+            _within(CONNECT_SECONDS, lambda: asyncio.run(_greet(address)))
+            self._client = Client(address, timeout=_SILENT_SECONDS, set_as_default=False)
         except Exception as error:  # Another kind of server can answer with anything.
             self._logger.setLevel(self._log_level)
             raise ConnectionError(
@@ -109,6 +107,16 @@ class Cluster:
         return ConnectionError(
             f"The Dask scheduler at {self._address} went away. Start it and run the study again."
         )
+
+
+async def _greet(address: str) -> None:
+    """Raise unless a scheduler answers. A `Client` waits for ever on a port that stays silent."""
+    from distributed import Security, rpc
+
+    async with rpc(address, connection_args=Security().get_connection_args("client")) as server:
+        identity = await asyncio.wait_for(server.identity(), CONNECT_SECONDS)
+    if identity["type"] != "Scheduler":
+        raise ConnectionError(f"This is a Dask {identity['type']}.")
 
 
 def _within(seconds: float, call: Callable[[], Any]) -> Any:

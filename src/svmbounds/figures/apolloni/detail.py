@@ -1,11 +1,12 @@
 """Figure 4: misses against ν."""
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from svmbounds.figures.style import GREEN, house_style, new_figure, series
+from svmbounds.figures.style import GREEN, GREY, house_style, new_figure, series
 
-from .parts import confidence, mark_allowance, plot_share
+from .parts import confidence, plot_share
 
 _RULES = {
     "support": "$d = s$",
@@ -36,7 +37,7 @@ def draw_figure_4(table: pd.DataFrame) -> Figure:
         ("below", "Below the lower end, for any $d$", delta / 2, "δ/2"),
     ):
         axes = panels[side]
-        mark_allowance(axes, share, name)
+        _mark_allowance(axes, share, name)
         sides = ["outside"] if side == "outside" else ["above", "below"]
         top = max(share, *(table[f"{each}_share_high"].max() for each in sides))
         axes.set(title=title, xlabel="ν", ylabel="share of fits", ylim=(0, 1.15 * top))
@@ -46,3 +47,15 @@ def draw_figure_4(table: pd.DataFrame) -> Figure:
         f"{table['trials'].min():,} fits a point, 95% error bars"
     )
     return figure
+
+
+def _mark_allowance(axes: Axes, share: float, name: str) -> None:
+    """Draw the share of misses that the confidence level allows."""
+    axes.axhline(share, color=GREY, linewidth=1)
+    axes.annotate(
+        f"allowed: {name}",
+        (0, share),
+        xycoords=("axes fraction", "data"),
+        xytext=(4, 3),
+        textcoords="offset points",
+    )

@@ -6,7 +6,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from svmbounds.figures.style import GREY, house_style, new_figure, series
 
-from .parts import confidence, mark_allowance, plain_numbers, plot_share
+from .parts import confidence, plain_numbers, plot_share
 
 _BOUNDS = {
     "algorithmic-inference": "Algorithmic Inference, (7)",
@@ -14,8 +14,8 @@ _BOUNDS = {
     "rademacher": "Rademacher, (10), best margin",
     "vc": "Vapnik, (9)",
 }
-# Bounds that never miss would hide each other at zero.
-_NUDGE = 0.15
+# The bounds low enough to be missed, nudged apart so that they do not hide each other at zero.
+_NUDGES = {"algorithmic-inference": -0.12, "scenario": 0.12}
 
 
 @house_style()
@@ -26,8 +26,8 @@ def draw_figure_5(table: pd.DataFrame) -> Figure:
     for index, (bound, label) in enumerate(_BOUNDS.items()):
         rows = table[table["bound"] == bound]
         means.plot(rows["dimension"], rows["mean_bound"], label=label, **series(index))
-        nudged = rows["dimension"] + (index - 1.5) * _NUDGE
-        plot_share(misses, rows, nudged, "above", **series(index))
+        if bound in _NUDGES:
+            plot_share(misses, rows, rows["dimension"] + _NUDGES[bound], "above", **series(index))
 
     # The bounds are judged on the same fits, so any bound's rows give the true error.
     means.plot(rows["dimension"], rows["mean_error"], color=GREY, lw=2.2, label="true error")
@@ -45,10 +45,10 @@ def draw_figure_5(table: pd.DataFrame) -> Figure:
     means.yaxis.set_major_formatter(plain_numbers())
     means.yaxis.set_minor_formatter(NullFormatter())
 
-    delta = table["delta"].iloc[0]
-    mark_allowance(misses, delta, "δ")
-    misses.set(xlabel="dimension $n$", ylabel="fits above the bound,\nwith 95% error bars")
-    misses.set_ylim(0, 1.25 * max(delta, table["above_share_high"].max()))
+    allowed = f"{100 * table['delta'].iloc[0]:.10g}%"
+    misses.set_title(f"Misses, with 95% error bars; δ allows {allowed}")
+    misses.set(xlabel="dimension $n$", ylabel="share of fits")
+    misses.set_ylim(0, 1.1 * table["above_share_high"].max())
     misses.set_xticks(rows["dimension"])
     figure.legend(loc="outside lower center", ncols=3, columnspacing=1.2)
     figure.suptitle(

@@ -6,8 +6,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
-from svmbounds.figures.style import GREY
-
 
 def confidence(table: pd.DataFrame) -> str:
     """Return the table's confidence level, as in "90%"."""
@@ -25,15 +23,3 @@ def plot_share(axes: Axes, rows: pd.DataFrame, x: Any, side: str, **style: Any) 
     bars = [share - rows[f"{side}_share_low"], rows[f"{side}_share_high"] - share]
     axes.errorbar(x, share, yerr=bars, elinewidth=0.8, clip_on=False, **style)
     axes.yaxis.set_major_formatter(PercentFormatter(xmax=1))
-
-
-def mark_allowance(axes: Axes, share: float, name: str) -> None:
-    """Draw the share of misses that the confidence level allows."""
-    axes.axhline(share, color=GREY, linewidth=1)
-    axes.annotate(
-        f"allowed: {name}",
-        (0, share),
-        xycoords=("axes fraction", "data"),
-        xytext=(4, 3),
-        textcoords="offset points",
-    )

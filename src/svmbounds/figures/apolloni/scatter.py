@@ -97,7 +97,8 @@ def _caption(figure: Figure, axes: Axes, title: str, table: pd.DataFrame, below:
     above = (fits["error"] > fits["high"]).sum()
     figure.suptitle(title)
     axes.set_title(
-        f"{len(fits):,} fits: {above:,} above, {below}. Draws dropped: {len(table) - len(fits):,}.",
+        f"{len(fits):,} fits, and {len(table) - len(fits):,} dropped draws\n"
+        f"{above:,} above, {below}",
         fontsize="medium",
     )
     figure.legend(loc="outside lower center", ncols=3)
