@@ -243,6 +243,10 @@ class TestNewData:
         with pytest.raises(DataError, match="the model needs 'dose'"):
             read("amount,code,y\n3,A,no\n", like=layout)
 
+    def test_a_word_among_numbered_labels(self, read):
+        with pytest.raises(DataError, match="line 3, column 'y'"):
+            read("a,y\n1,0\n2,x\n", like=read("a,y\n1,0\n2,1\n").layout)
+
     def test_unknown_labels(self, read, layout):
         with pytest.warns(DataWarning, match="not 'maybe'"):
             read("dose,code,y\n3,A,no\n4,B,maybe\n", like=layout)

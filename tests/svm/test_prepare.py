@@ -53,6 +53,10 @@ def test_it_says_whether_it_took_anything_from_the_rows(columns, scale, learned,
     assert (fitted.learned_from_rows_, fitted.affine_) == (learned, affine)
 
 
+def test_numbers_whose_squares_overflow():
+    assert Preparer().fit_transform([[1e200], [3e200]]).ravel() == pytest.approx([-1, 1])
+
+
 def test_sparse_rows_stay_sparse_and_a_rare_feature_is_not_blown_up():
     X = np.column_stack([np.arange(100.0), np.r_[5.0, np.zeros(99)]])
     scaled = Preparer().fit_transform(sparse.csr_matrix(X))

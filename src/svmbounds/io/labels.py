@@ -66,10 +66,10 @@ def match_labels(column: Column, classes: Sequence[Label]) -> list[Label | None]
         labels.append(label)
     if unknown:
         problem = f"the model knows the labels {listing(classes)}, and not {listing(unknown)}"
-        if not any(label in by_spelling.values() for label in labels):
+        kinds = {isinstance(label, str) for label in labels if label is not None}
+        if len(kinds) > 1 or not any(label in by_spelling.values() for label in labels):
             raise DataError(
-                f"{column.place_of(unknown[0])}: {problem}. Spell them as in the training data, "
-                f"or leave the column out with --drop {argument(column.name)}."
+                f"{column.place_of(unknown[0])}: {problem}. Spell them as in the training data."
             )
         warn(column.place_of(unknown[0]), f"{problem}. Those rows count as errors.")
     return labels
@@ -119,6 +119,6 @@ def _key(value: str) -> object:
 def _like(known: Label, value: str) -> Label:
     """An unknown label in the type of the known ones, where it has such a form."""
     number = _number(value)
-    if isinstance(known, str) or number is None:
+    if isinstance(known, str) or number is None or not number.is_integer():
         return value
-    return int(number) if number.is_integer() else number
+    return int(number)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.preprocessing import MaxAbsScaler, StandardScaler
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.extmath import row_norms
 
 FOURIER_KERNELS = ("strong-fourier", "weak-fourier")
@@ -13,14 +13,15 @@ FOURIER_KERNELS = ("strong-fourier", "weak-fourier")
 # Vovk's kernel has a pole at norm 1. The gap between the two norms is room for new rows.
 _TRAINING_NORM = 0.9
 _LARGEST_NORM = 0.95
+_SQUARES_OVERFLOW = 1e140
 
 Floats = NDArray[np.float64]
 
 
 def medians(numbers: Any) -> Floats:
-    """Each column's median, ignoring NaN; 0 for an empty column and for sparse rows."""
+    """Each column's median, ignoring NaN; 0 for an empty column, and one 0 for sparse rows."""
     if sparse.issparse(numbers):
-        return np.zeros(numbers.shape[1])
+        return np.zeros(1)
     gaps = np.isnan(numbers)
     if not gaps.any():
         return np.asarray(np.median(numbers, axis=0))
@@ -29,16 +30,30 @@ def medians(numbers: Any) -> Floats:
 
 def standardisation(numbers: Any) -> tuple[Floats, Floats]:
     """The offset and the spread of each column. A constant column has spread 1."""
-    if numbers.shape[1] == 0:
-        return np.zeros(0), np.ones(0)
-    if not sparse.issparse(numbers):
-        scaler = StandardScaler().fit(numbers)
-        return scaler.mean_, scaler.scale_
-    # A rare feature has a tiny deviation, and dividing by that would let it swamp the others.
-    filled = np.bincount(numbers.indices[numbers.data != 0], minlength=numbers.shape[1])
-    deviations = StandardScaler(with_mean=False).fit(numbers).scale_
-    largest = MaxAbsScaler().fit(numbers).scale_
-    return np.zeros(numbers.shape[1]), np.where(2 * filled >= numbers.shape[0], deviations, largest)
+    if sparse.issparse(numbers):
+        return np.zeros(1), _sparse_spreads(numbers)
+    largest = abs(numbers).max(axis=0)
+    units = np.where(largest > _SQUARES_OVERFLOW, largest, 1.0)
+    if len(units) == 0:
+        return units, units
+    scaler = StandardScaler().fit(numbers / units)
+    return scaler.mean_ * units, scaler.scale_ * units
+
+
+def _sparse_spreads(numbers: Any) -> Floats:
+    """The deviation of a well-filled column, and the largest size in any other.
+
+    A rare feature has a tiny deviation, and dividing by that would let it swamp the others.
+    """
+    stored = numbers.data != 0
+    columns, sizes = numbers.indices[stored], abs(numbers.data[stored])
+    spreads = np.ones(numbers.shape[1])
+    spreads[columns] = 0.0
+    np.maximum.at(spreads, columns, sizes)
+    used, counts = np.unique(columns, return_counts=True)
+    filled = used[2 * counts >= numbers.shape[0]]
+    spreads[filled] = standardisation(numbers[:, filled].toarray())[1]
+    return spreads
 
 
 def standardised(numbers: Any, offsets: Floats, spreads: Floats) -> Any:
