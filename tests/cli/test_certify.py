@@ -157,7 +157,7 @@ def test_standard_input(tmp_path):
         ("certify train.csv --delta 95", "delta"),
         ("certify train.csv -t 5", "0 to 4"),
         ("certify train.csv --label dose", "--label"),
-        ("certify train.csv --missing-value well --missing drop", "'outcome': every row has"),
+        ("certify train.csv --missing-value sick --missing drop", "'outcome': every row has"),
         ("certify train.csv --prevalence sick=some", "sick=0.05"),
         (f"certify train.csv {FIXED} --prevalence ill=0.1", "ill"),
         ("certify train.csv --save train.csv", "would be lost"),

@@ -74,9 +74,12 @@ def test_the_certificate_survives_being_saved_twice(path):
     certificate = sb.certify(sb.NuSVC(nu=0.2), X, Y)
     sb.save(certificate.model, path, certificate=certificate)
     first = path.read_bytes()
-    sb.save(sb.load(path), path)
+    loaded = sb.load(path)
+    sb.save(loaded, path, certificate=loaded.certificate_, layout=loaded.layout_)
     assert sb.load(path).certificate_.to_dict() == certificate.to_dict()
     assert path.read_bytes() == first
+    with pytest.raises(ValueError, match="about another model"):
+        sb.save(sb.NuSVC(nu=0.8).fit(X, Y), path, certificate=certificate)
 
 
 def test_what_cannot_be_saved_leaves_the_old_file(path):

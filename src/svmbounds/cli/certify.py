@@ -11,7 +11,7 @@ import click
 from svmbounds.cli.certify_outputs import Outputs, output_options
 from svmbounds.cli.data_options import DATA_FILE, DataSource, data_options
 from svmbounds.cli.messages import announce_compilation, note, paragraph, silence_notes
-from svmbounds.cli.option_groups import CommandWithHeadings
+from svmbounds.cli.option_groups import CommandWithHeadings, delta_option
 from svmbounds.cli.svm_options import svm_options
 
 if TYPE_CHECKING:
@@ -36,13 +36,7 @@ def _parse_prevalence(
 
 
 @click.command("certify", cls=CommandWithHeadings)
-@click.option(
-    "--delta",
-    type=float,
-    default=0.05,
-    show_default=True,
-    help="The chance of a miss: 0.05 gives 95% confidence.",
-)
+@delta_option
 @click.option(
     "--test",
     type=DATA_FILE,

@@ -11,15 +11,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from svmbounds.cli.messages import note
-from svmbounds.cli.option_groups import Command, decorated
+from svmbounds.cli.option_groups import OUTPUT_FILE, Command, decorated
 from svmbounds.cli.outputs import check_figure_path, save_figure
 from svmbounds.io.atomic import check_outputs
 
 if TYPE_CHECKING:
     from svmbounds.certification import Certificate
     from svmbounds.io.table import Table
-
-OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
 _OPTIONS = [
     click.option("--save", type=OUTPUT_FILE, help="Save the model, for `svmbounds predict`."),

@@ -10,6 +10,7 @@ import click
 
 from svmbounds.cli.option_groups import Command, decorated
 from svmbounds.io.options import CASE_POLICIES, FORMATS, MISSING_POLICIES, ReadOptions
+from svmbounds.io.problems import DataError
 
 if TYPE_CHECKING:
     from svmbounds.io.table import Table
@@ -107,7 +108,13 @@ class DataSource:
         from svmbounds.io import read_table
 
         shared = {name: value for name, value in self.options.items() if name not in _OF_ONE_FILE}
-        return read_table(path, like=training.layout, sheet=sheet, **shared)
+        try:
+            return read_table(path, like=training.layout, sheet=sheet, **shared)
+        except DataError as error:
+            advice = str(error).replace("--sheet", "--test-sheet")
+            if "--skip-line" in advice or "--header" in advice:
+                advice += " (Line numbers in options refer to DATA, so mend the test file itself.)"
+            raise DataError(advice) from error
 
 
 def reading_options(command: Command) -> Command:

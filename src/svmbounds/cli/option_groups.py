@@ -1,18 +1,29 @@
-"""Options that several decorators add as a group, and that the help shows under a heading."""
+"""Pieces that commands share to declare their options, and headings for them in the help."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
 Command = Callable[..., Any]
 
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+
+delta_option = click.option(
+    "--delta",
+    type=float,
+    default=0.05,
+    show_default=True,
+    help="The chance of a miss: 0.05 gives 95% confidence.",
+)
+
 
 def decorated(command: Command, decorators: list[Any], heading: str = "Options") -> Command:
     """Add options to a command, in the order given."""
     for decorator in reversed(decorators):
         command = decorator(command)
-        command.__click_params__[-1].heading = heading  # type: ignore[attr-defined]
+        command.__click_params__[-1].heading = heading
     return command
 
 

@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from svmbounds.cli.certify_outputs import OUTPUT_FILE
 from svmbounds.cli.data_options import DATA_FILE, reading_options
 from svmbounds.cli.messages import announce_compilation, note, paragraph
-from svmbounds.cli.option_groups import CommandWithHeadings
+from svmbounds.cli.option_groups import OUTPUT_FILE, CommandWithHeadings, delta_option
 from svmbounds.io.atomic import atomic_path, check_outputs
 
 if TYPE_CHECKING:
@@ -31,13 +30,7 @@ if TYPE_CHECKING:
     multiple=True,
     help="Copy this column, such as an id, to the CSV. Repeatable.",
 )
-@click.option(
-    "--delta",
-    type=float,
-    default=0.05,
-    show_default=True,
-    help="The chance of a miss: 0.05 gives 95% confidence.",
-)
+@delta_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option(
     "--save-libsvm-data",

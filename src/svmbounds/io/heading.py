@@ -161,9 +161,8 @@ class _Shape:
     def _is_foreign(self, cell: str, column: int) -> bool:
         """Whether a number is far from those of its column, or whole where they are not."""
         others = [cells[column] for cells in self.regular if is_number(cells[column])]
-        if cell.isdigit() and 2 * sum(other.lstrip("-").isdigit() for other in others) < len(
-            others
-        ):
+        whole = sum(other.lstrip("-").isdigit() for other in others)
+        if cell.isdigit() and 2 * whole < len(others):
             return True
         low, high = min(map(_value, others)), max(map(_value, others))
         return not low - 10 * (high - low + 1) < _value(cell) < high + 10 * (high - low + 1)

@@ -51,16 +51,18 @@ def save(
     check_is_fitted(model)
     arrays: Arrays = {}
     encoded = encode(model, arrays)
-    if not hasattr(final_svm(model), "support_"):
+    svm = final_svm(model)
+    if not hasattr(svm, "support_"):
         raise ValueError("A model file holds a classifier: the last step must be an SVM.")
-    if certificate is None:
-        certificate = getattr(model, "certificate_", None)
-    layout = layout or getattr(model, "layout_", None) or _implied_layout(model)
+    if certificate is not None and certificate.support_vectors not in (None, len(svm.support_)):
+        raise ValueError(
+            "The certificate is about another model. Save `certificate.model` with it."
+        )
     index = {
         "format": FORMAT,
         "version": VERSION,
         "written_by": f"svmbounds {version('svmbounds')}",
-        "layout": asdict(layout),
+        "layout": asdict(layout or _implied_layout(model)),
         "certificate": None if certificate is None else certificate.to_dict(),
         "model": encoded,
     }

@@ -98,6 +98,9 @@ def table_like(layout: Layout, grid: Grid, options: ReadOptions, *, need_labels:
         if need_labels:
             essential[label.name] = pd.isna(np.array(label_values, dtype=object))[codes]
     kept, features, gap_notes = _without_gaps(features, essential, columns[0], options)
+    notes = _heading_notes(grid)
+    if grid.heading.header_line and not layout.has_header:
+        notes.append(f"Line {grid.heading.header_line} is a header; the columns go by position.")
     label_name = None if roles.label is None else grid.heading.names[roles.label]
     return Table(
         X=_frame(features),
@@ -107,7 +110,7 @@ def table_like(layout: Layout, grid: Grid, options: ReadOptions, *, need_labels:
         lines=columns[0].lines[kept],
         source=grid.source,
         layout=replace(layout, label=label_name),
-        notes=(*_heading_notes(grid), *gap_notes),
+        notes=(*notes, *gap_notes),
     )
 
 

@@ -130,7 +130,7 @@ class Preparer(TransformerMixin, BaseEstimator):
 
     def _encoded(self, X: Any) -> Any:
         numbers = self._filled(self._numbers(X))
-        if self.spreads_ is not None:
+        if self.offsets_ is not None and self.spreads_ is not None:
             if sparse.issparse(numbers) and self.offsets_.any():
                 numbers = _dense(numbers)
             numbers = scaling.standardised(numbers, self.offsets_, self.spreads_)
