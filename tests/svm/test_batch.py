@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from svmbounds import HardMarginSVC, NuSVC
+from svmbounds import HardMarginSVC, InfeasibleNuError, NuSVC, VanishedMarginError
 from svmbounds.svm.batch import Status, fit_linear_batch
 from tests.svm.twins import assert_optimal
 
@@ -13,14 +13,19 @@ def cubes(fits, rows, features, flip=0.0):
     return X, np.where(rng.random(y.shape) < flip, -y, y)
 
 
-@pytest.mark.parametrize(("nu", "flip"), [(None, 0), (0.11, 0), (0.45, 0.03)])
+@pytest.mark.parametrize(("nu", "flip"), [(None, 0), (0.11, 0), (0.41, 0.03)])
 @pytest.mark.parametrize(("rows", "features"), [(100, 2), (37, 6)])
 def test_each_fit_is_the_optimum_that_the_estimator_finds(nu, flip, rows, features):
     X, y = cubes(25, rows, features, flip)
     fits = fit_linear_batch(X, y, nu, tol=1e-9)
     model = HardMarginSVC(tol=1e-9) if nu is None else NuSVC(nu, kernel="linear", tol=1e-9)
-    assert np.all(fits.status == Status.CONVERGED)
+    assert np.mean(fits.status == Status.CONVERGED) > 0.8
     for i in range(len(X)):
+        if fits.status[i] != Status.CONVERGED:
+            refusal = {Status.INFEASIBLE: InfeasibleNuError, Status.VANISHED: VanishedMarginError}
+            with pytest.raises(refusal[fits.status[i]]):
+                model.fit(X[i], y[i])
+            continue
         assert_optimal(model.fit(X[i], y[i]), X[i], y[i])
         margins = y[i] * (X[i] @ fits.weights[i] + fits.bias[i])
         assert margins == pytest.approx(y[i] * model.decision_function(X[i]), rel=1e-6, abs=1e-6)

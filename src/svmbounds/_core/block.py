@@ -3,9 +3,9 @@
 from .arrays import Floats, Reals
 from .dual import RUNNING, UNCONVERGED, Dual, Goal, survey
 from .jit import compiled, helper
-from .lanes import is_single, load, scratch, store, widened, width_of
+from .lanes import filled, is_single, load, scratch, store, total, widened, width_of
 from .newton import MOST_FREE_ROWS, take_newton_step
-from .smo import Workspace, set_bars, take_pair_steps
+from .smo import Workspace, prepare, take_pair_steps
 
 
 @compiled
@@ -19,21 +19,21 @@ def apply_signs(gram: Reals, signs: Reals) -> None:
 @helper
 def catch_up(gram: Reals, dual: Dual, known: Floats) -> float:
     """Bring a gradient that belongs to α = `known` up to date; return the objective's fall."""
-    size = len(known)
-    fall = 0.0
-    for row in range(size):
-        fall -= (dual.alpha[row] - known[row]) * dual.gradient[row] / 2
+    size, lanes = len(known), width_of(known)
+    twice_fall = filled(known, 0.0)
+    for at in range(0, size, lanes):
+        twice_fall += (load(known, at) - load(dual.alpha, at)) * load(dual.gradient, at)
     for row in range(size):
         change = dual.alpha[row] - known[row]
         if change:
-            for at in range(0, size, width_of(known)):
+            for at in range(0, size, lanes):
                 store(
                     dual.gradient, at, load(dual.gradient, at) + widened(gram, (row, at)) * change
                 )
-    for row in range(size):
-        fall -= (dual.alpha[row] - known[row]) * dual.gradient[row] / 2
-        known[row] = dual.alpha[row]
-    return fall
+    for at in range(0, size, lanes):
+        twice_fall += (load(known, at) - load(dual.alpha, at)) * load(dual.gradient, at)
+        store(known, at, load(dual.alpha, at))
+    return float(total(twice_fall) / 2)
 
 
 @compiled
@@ -48,7 +48,7 @@ def refresh_gradient(gram: Reals, dual: Dual) -> None:
 @helper
 def _newton_cost(free: int, solves: int, size: int, lanes: int) -> float:
     """Roughly what a Newton step costs, counted in pair steps."""
-    cycles = free**3 / 30 + 4.0 * free**2 + solves * (0.3 * free**2 + 70.0 * free)
+    cycles = free**3 / 60 + 3.0 * free**2 + solves * (0.2 * free**2 + 70.0 * free)
     return (cycles + size * (15.0 + free / 4)) / (24.0 * size / lanes + 150)
 
 
@@ -67,7 +67,7 @@ def solve_block(gram: Reals, dual: Dual, goal: Goal, limit: int) -> tuple[int, i
         work.diagonal[row] = gram[row, row]
         known[row] = dual.alpha[row]
     spent = since_newton = 0
-    patience, pair_rate = 2.0, 0.0
+    patience, pair_rate = 1.0, 0.0
     while True:
         found = survey(dual, goal)
         if found.status != RUNNING or spent >= limit:
@@ -79,28 +79,27 @@ def solve_block(gram: Reals, dual: Dual, goal: Goal, limit: int) -> tuple[int, i
         if since_newton > patience * cost and 1 < free <= MOST_FREE_ROWS:
             cost = _newton_cost(free, take_newton_step(gram, dual, free, flat), size, lanes)
             paid = catch_up(gram, dual, known) > pair_rate * cost
-            patience = patience * 2 if not paid else patience / 2 if patience > 0.25 else patience
+            if paid and patience > 0.05:
+                patience /= 3
+            elif not paid and patience < 9:
+                patience *= 3
             spent += int(cost)
             since_newton = 0
             continue
 
-        for row in range(size):
-            threshold = found.first_threshold if row < dual.split else found.second_threshold
-            work.gradient[row] = dual.gradient[row] - threshold
-            set_bars(work, dual, row)
+        prepare(work, dual, found)
         stretch = int(patience * cost) - since_newton
         stretch = stretch if stretch > 0 else 0
-        stretch = 32 + (stretch if stretch < 4 * size else 4 * size)
+        stretch = 8 + free // 2 + (stretch if stretch < 4 * size else 4 * size)
         stretch = stretch if stretch < limit - spent else limit - spent
-        steps, fall = take_pair_steps(gram, dual, work, 0.7 * found.target, stretch, flat)
+        steps, pair_rate = take_pair_steps(gram, dual, work, 0.7 * found.target, stretch, flat)
         if is_single(gram):
             catch_up(gram, dual, known)  # Rounding must not pile up over the steps.
         else:
-            for row in range(size):
-                threshold = found.first_threshold if row < dual.split else found.second_threshold
-                dual.gradient[row] = work.gradient[row] + threshold
-                known[row] = dual.alpha[row]
+            for at in range(0, size, width_of(known)):
+                threshold = found.first_threshold if at < dual.split else found.second_threshold
+                store(dual.gradient, at, widened(work.gradient, at) + threshold)
+                store(known, at, load(dual.alpha, at))
         steps = steps if steps else 1
-        pair_rate = fall / steps
         spent += steps
         since_newton += steps

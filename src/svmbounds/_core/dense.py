@@ -8,16 +8,21 @@ A row's result never depends on its neighbours, so threads may split the rows an
 import math
 
 from .arrays import Floats, Indices, Reals
-from .exponential import exp_minus
+from .exponential import LOG2_E, exp2_minus
 from .jit import compiled, helper
 from .lanes import broadcast, filled, load, scratch, store, total, width_of
+
+# How two rows are paired into one number.
+PRODUCT = 0
+PRODUCT_PLUS_LAST = 1  # the product of all but the last feature, plus both last features
+NEGATED_DISTANCE = 2  # -‖x - z‖²
 
 ROWS_AT_ONCE = 4
 STRIP_COLUMNS = 512  # Four rows of this many values stay in the first-level cache.
 
 
 @compiled
-def pack(tiles: Reals, features: Reals, columns: Indices, swap_last_two: bool) -> None:
+def pack(tiles: Reals, features: Reals, columns: Indices) -> None:
     """Lay `features[columns]` out as tiles, padded with copies of the last."""
     count, depth, lanes = tiles.shape
     last = len(columns) - 1
@@ -27,16 +32,13 @@ def pack(tiles: Reals, features: Reals, columns: Indices, swap_last_two: bool) -
             source = columns[position if position < last else last]
             for feature in range(depth):
                 tiles[tile, feature, lane] = features[source, feature]
-            if swap_last_two:
-                tiles[tile, depth - 2, lane] = features[source, depth - 1]
-                tiles[tile, depth - 1, lane] = features[source, depth - 2]
 
 
 @helper
 def _fill_strip(
-    strip: Reals, features: Reals, rows: Indices, at: int, tiles: Reals, first: int, distance: bool
+    strip: Reals, features: Reals, rows: Indices, at: int, tiles: Reals, first: int, pairing: int
 ) -> int:
-    """Products, or negated squared distances, of four rows from `at` with the tiles from `first`.
+    """Pair four rows from `at` with the tiles from `first`.
 
     Returns the number of columns filled.
     """
@@ -48,7 +50,7 @@ def _fill_strip(
     tile, column = first, 0
     while tile < tiles.shape[0] and column < STRIP_COLUMNS:
         sum_a = sum_b = sum_c = sum_d = filled(tiles, 0.0)
-        if distance:
+        if pairing == NEGATED_DISTANCE:
             for feature in range(tiles.shape[1]):
                 other = load(tiles, (tile, feature, 0))
                 step = other - broadcast(features, (a, feature))
@@ -60,7 +62,14 @@ def _fill_strip(
                 step = other - broadcast(features, (d, feature))
                 sum_d = sum_d - step * step
         else:
-            for feature in range(tiles.shape[1]):
+            depth = tiles.shape[1] - (pairing == PRODUCT_PLUS_LAST)
+            if pairing == PRODUCT_PLUS_LAST:
+                other = load(tiles, (tile, depth, 0))
+                sum_a = other + broadcast(features, (a, depth))
+                sum_b = other + broadcast(features, (b, depth))
+                sum_c = other + broadcast(features, (c, depth))
+                sum_d = other + broadcast(features, (d, depth))
+            for feature in range(depth):
                 other = load(tiles, (tile, feature, 0))
                 sum_a += other * broadcast(features, (a, feature))
                 sum_b += other * broadcast(features, (b, feature))
@@ -80,22 +89,22 @@ def fill_block(
     features: Reals,
     rows: Indices,
     tiles: Reals,
-    distance: bool,
+    pairing: int,
     exponentiated: bool,
     shift: float,
 ) -> None:
-    """The product or negated squared distance `v` of each pair, or else `exp(v) - shift`."""
+    """The pairing `v` of each row with each column, or else `2**v - shift`."""
     lanes = width_of(tiles)
     strip = scratch(tiles, ROWS_AT_ONCE * STRIP_COLUMNS)
     for first in range(0, tiles.shape[0], STRIP_COLUMNS // lanes):
         for row in range(len(rows)):
             offset = row % ROWS_AT_ONCE * STRIP_COLUMNS
             if offset == 0:
-                columns = _fill_strip(strip, features, rows, row, tiles, first, distance)
+                columns = _fill_strip(strip, features, rows, row, tiles, first, pairing)
             for column in range(0, columns, lanes):
                 value = load(strip, offset + column)
                 if exponentiated:
-                    value = exp_minus(value, shift)
+                    value = exp2_minus(value, shift)
                 store(out, (row, first * lanes + column), value)
 
 
@@ -106,7 +115,7 @@ def add_gaussian_expansion(
     rows: Indices,
     tiles: Reals,
     coefficients: Reals,
-    distance: bool,
+    pairing: int,
     shift: float,
 ) -> None:
     """Add the exponentiated block times `coefficients` to `out`, without storing the block."""
@@ -116,22 +125,23 @@ def add_gaussian_expansion(
         for row in range(len(rows)):
             offset = row % ROWS_AT_ONCE * STRIP_COLUMNS
             if offset == 0:
-                columns = _fill_strip(strip, features, rows, row, tiles, first, distance)
+                columns = _fill_strip(strip, features, rows, row, tiles, first, pairing)
             sums = filled(tiles, 0.0)
             for column in range(0, columns, lanes):
-                value = exp_minus(load(strip, offset + column), shift)
+                value = exp2_minus(load(strip, offset + column), shift)
                 sums += value * load(coefficients, first * lanes + column)
             out[row] += total(sums)
 
 
 @compiled
 def embed_for_products(out: Floats, reach: Floats, X: Floats, centre: Floats, gamma: float) -> None:
-    """With u = x - centre, write the rows [√(2γ)u, -γ‖u‖², 1] and their `reach` γ‖u‖²."""
-    depth, scale = X.shape[1], math.sqrt(2 * gamma)
+    """With u = x - centre, write γ‖u‖² to `reach`, and rows whose PRODUCT_PLUS_LAST is the
+    Gaussian kernel's exponent to base 2."""
+    depth, scale = X.shape[1], math.sqrt(2 * gamma * LOG2_E)
     for row in range(X.shape[0]):
         square = 0.0
         for feature in range(depth):
             value = (X[row, feature] - centre[feature]) * scale
             out[row, feature] = value
             square += value * value
-        reach[row], out[row, depth], out[row, depth + 1] = square / 2, -square / 2, 1.0
+        reach[row], out[row, depth] = square / (2 * LOG2_E), -square / 2

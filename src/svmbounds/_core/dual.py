@@ -10,6 +10,17 @@ from typing import NamedTuple
 
 from .arrays import Floats
 from .jit import compiled, helper
+from .lanes import (
+    filled,
+    largest,
+    load_up_to,
+    maximum,
+    minimum,
+    smallest,
+    total,
+    where_less,
+    width_of,
+)
 
 RUNNING, CONVERGED, VANISHED, UNCONVERGED = -1, 0, 3, 4
 
@@ -47,54 +58,62 @@ class Survey(NamedTuple):
     second_threshold: float
     first_free: int
     second_free: int
+    misplaced: int  # rows at a bound that are on the wrong side of their threshold
     kernel_scale: float  # the size of a kernel value between two support vectors
 
 
 @helper
-def _survey_group(dual: Dual, start: int, stop: int) -> tuple[float, float, int]:
-    """The group's KKT gap, its threshold and its number of free rows."""
-    lowest_riser, highest_faller = math.inf, -math.inf
-    free, free_sum = 0, 0.0
-    for row in range(start, stop):
-        value = dual.gradient[row]
-        can_rise, can_fall = dual.alpha[row] < dual.upper[row], dual.alpha[row] > 0
-        riser = value if can_rise else math.inf
-        faller = value if can_fall else -math.inf
-        lowest_riser = riser if riser < lowest_riser else lowest_riser
-        highest_faller = faller if faller > highest_faller else highest_faller
-        free += can_rise & can_fall
-        free_sum += value if can_rise & can_fall else 0.0
+def survey_group(dual: Dual, start: int, stop: int) -> tuple[float, float, float, int]:
+    """The lowest gradient that can rise, the highest that can fall, the threshold, and the
+    number of free rows."""
+    lowest, highest = filled(dual.alpha, math.inf), filled(dual.alpha, -math.inf)
+    counts = sums = filled(dual.alpha, 0.0)
+    for at in range(start, stop, width_of(dual.alpha)):
+        alpha, upper = load_up_to(dual.alpha, at, stop), load_up_to(dual.upper, at, stop)
+        gradient = load_up_to(dual.gradient, at, stop)
+        lowest = minimum(where_less(alpha, upper, gradient, math.inf), lowest)
+        highest = maximum(where_less(0.0, alpha, gradient, -math.inf), highest)
+        is_free = where_less(0.0, minimum(alpha, upper - alpha), 1.0, 0.0)
+        counts += is_free
+        sums += is_free * gradient
+    lowest_riser, highest_faller, free = smallest(lowest), largest(highest), int(total(counts))
     if free:
-        threshold = free_sum / free
+        threshold = total(sums) / free
     elif lowest_riser == math.inf:  # ν is at its limit.
         threshold = highest_faller if highest_faller > -math.inf else 0.0
     elif highest_faller == -math.inf:
         threshold = lowest_riser
     else:
         threshold = (lowest_riser + highest_faller) / 2
-    gap = highest_faller - lowest_riser
-    return gap if gap > 0 else 0.0, threshold, free
+    return lowest_riser, highest_faller, threshold, free
 
 
 @compiled
 def survey(dual: Dual, goal: Goal) -> Survey:
     """Measure the KKT gap and the margin, and judge them against the goal."""
     size = len(dual.alpha)
-    gap, first, first_free = _survey_group(dual, 0, dual.split)
-    second_gap, second, second_free = _survey_group(dual, dual.split, size)
-    gap = gap if gap > second_gap else second_gap
+    lowest, highest, first, first_free = survey_group(dual, 0, dual.split)
+    gap = highest - lowest if highest > lowest else 0.0
+    lowest, highest, second, second_free = survey_group(dual, dual.split, size)
+    gap = highest - lowest if highest - lowest > gap else gap
     second = second if dual.split < size else first
     margin = (first + second) / 2
 
-    mass = reach = squares = norm = 0.0
-    for row in range(size):
-        term = dual.alpha[row] * dual.radius[row]
-        mass += dual.alpha[row]
-        reach += term
-        squares += term * term
-        norm += dual.alpha[row] * dual.gradient[row]
+    masses = reaches = squares = norms = misplaced = filled(dual.alpha, 0.0)
+    for start, stop, threshold in ((0, dual.split, first), (dual.split, size, second)):
+        for at in range(start, stop, width_of(dual.alpha)):
+            alpha, upper = load_up_to(dual.alpha, at, stop), load_up_to(dual.upper, at, stop)
+            gradient = load_up_to(dual.gradient, at, stop)
+            term = alpha * load_up_to(dual.radius, at, stop)
+            masses += alpha
+            reaches += term
+            squares += term * term
+            norms += alpha * gradient
+            to_go = where_less(gradient, threshold, upper - alpha, alpha)
+            misplaced += where_less(to_go, upper, 0.0, where_less(0.0, upper, 1.0, 0.0))
+    mass, reach, norm = total(masses), total(reaches), total(norms)
     # Rounding in the kernel values averages out; rounding in their sum does not.
-    noise = (goal.epsilon * math.sqrt(squares) + 2 * EPSILON_64 * reach) * reach / mass
+    noise = (goal.epsilon * math.sqrt(total(squares)) + 2 * EPSILON_64 * reach) * reach / mass
 
     target = goal.tolerance * abs(margin)
     target = noise if noise > target else target
@@ -104,4 +123,15 @@ def survey(dual: Dual, goal: Goal) -> Survey:
     if goal.watch_margin and not abs(norm) > VANISHING_NORM * reach * reach:
         status = VANISHED
     scale = (reach / mass) ** 2
-    return Survey(status, gap, target, margin, first, second, first_free, second_free, scale)
+    return Survey(
+        status,
+        gap,
+        target,
+        margin,
+        first,
+        second,
+        first_free,
+        second_free,
+        int(total(misplaced)),
+        scale,
+    )

@@ -6,61 +6,59 @@ from .arrays import Reals
 from .jit import compiled, helper
 from .lanes import Lanes, is_single, load, low_bits_as_exponent, maximum, store, width_of
 
-_LOG2_E = 1 / math.log(2)
-# ln 2 in two parts; the first is short enough for its multiples to be exact.
-_LN2_HIGH, _LN2_LOW = 0.693147180369123816490, 1.90821492927058770002e-10
+LOG2_E = 1 / math.log(2)
 # Adding one of these rounds to a whole number and leaves it, biased, in the lowest bits.
 _ROUNDER_32, _ROUNDER_64 = 1.5 * 2**23 + 127, 1.5 * 2**52 + 1023
 # Smaller results are negligible, and their products would be slow subnormal numbers.
-_LOWEST_32, _LOWEST_64 = -40.0, -600.0
-# Horner coefficients of (exp(r) - 1 - r) / r² for |r| <= ln(2) / 2, interpolated at
-# Chebyshev nodes.
+_LOWEST_32, _LOWEST_64 = -60.0, -860.0
+# Horner coefficients of (2**r - 1) / r for |r| <= 1/2, interpolated at Chebyshev nodes.
 _SERIES_32 = (
-    0.0013926183587713494,
-    0.008363179052722578,
-    0.041666554617204574,
-    0.16666576989698775,
-    0.5,
+    0.0001545316294512069,
+    0.0013390863364671234,
+    0.009618082557277852,
+    0.05550357114219078,
+    0.24022650760568126,
+    0.6931471880262288,
 )
 _SERIES_64 = (
-    2.510038549551032e-08,
-    2.7620088445409746e-07,
-    2.7557268459997064e-06,
-    2.4801521295954376e-05,
-    0.00019841269863053618,
-    0.0013888888917213717,
-    0.008333333333330062,
-    0.04166666666662413,
-    0.16666666666666669,
-    0.5000000000000001,
+    4.4549605981865186e-10,
+    7.072585949269223e-09,
+    1.0178062445845774e-07,
+    1.321544258792169e-06,
+    1.525273382983612e-05,
+    0.0001540353044173605,
+    0.0013333558146416936,
+    0.009618129107606888,
+    0.0555041086648216,
+    0.24022650695910097,
+    0.6931471805599453,
 )
 
 
 @helper
-def exp_minus(x: Lanes, shift: float) -> Lanes:
-    """exp(x) - shift, for x below 88 in float32 and 709 in float64."""
-    if is_single(x):
-        x = maximum(x, _LOWEST_32)
-        rounded = x * _LOG2_E + _ROUNDER_32
-        r = x - (rounded - _ROUNDER_32) * (_LN2_HIGH + _LN2_LOW)
-        series = r * _SERIES_32[0] + _SERIES_32[1]
-        for term in range(2, len(_SERIES_32)):
-            series = series * r + _SERIES_32[term]
-    else:
-        x = maximum(x, _LOWEST_64)
-        rounded = x * _LOG2_E + _ROUNDER_64
-        n = rounded - _ROUNDER_64
-        r = x - n * _LN2_HIGH - n * _LN2_LOW
-        series = r * _SERIES_64[0] + _SERIES_64[1]
-        for term in range(2, len(_SERIES_64)):
-            series = series * r + _SERIES_64[term]
-    power_of_two = low_bits_as_exponent(rounded)
-    return (series * r * r + r) * power_of_two + (power_of_two - shift)
+def exp2_minus(x: Lanes, shift: float) -> Lanes:
+    """2**x - shift, for any x whose power does not overflow."""
+    x = maximum(x, _LOWEST_32 if is_single(x) else _LOWEST_64)
+    rounder = _ROUNDER_32 if is_single(x) else _ROUNDER_64
+    rounded = x + rounder
+    r = x - (rounded - rounder)
+    series = _horner(r, _SERIES_32) if is_single(x) else _horner(r, _SERIES_64)
+    power = low_bits_as_exponent(rounded)
+    return series * r * power + (power - shift)
+
+
+@helper
+def _horner(x: Lanes, coefficients: tuple[float, ...]) -> Lanes:
+    value = x * coefficients[0] + coefficients[1]
+    for term in range(2, len(coefficients)):
+        value = value * x + coefficients[term]
+    return value
 
 
 @compiled
 def exponentiate(out: Reals, values: Reals, scale: float, shift: float) -> None:
     """out = exp(scale * values) - shift, for matrices of padded width."""
+    scale *= LOG2_E
     for row in range(values.shape[0]):
         for column in range(0, values.shape[1], width_of(values)):
-            store(out, (row, column), exp_minus(load(values, (row, column)) * scale, shift))
+            store(out, (row, column), exp2_minus(load(values, (row, column)) * scale, shift))

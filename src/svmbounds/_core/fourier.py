@@ -6,7 +6,7 @@ Every factor is then at most 1, so the product cannot overflow in any number of 
 import math
 
 from .arrays import Floats, Indices
-from .exponential import exp_minus
+from .exponential import LOG2_E, exp2_minus
 from .jit import compiled
 from .lanes import broadcast, filled, load, maximum, store, width_of
 
@@ -29,14 +29,16 @@ def fill_weak_fourier(
     out: Floats, features: Floats, rows: Indices, tiles: Floats, q: float
 ) -> None:
     """The product of cosh((π - |x - z|) / q) / cosh(π / q), through decaying exponentials."""
-    rate = -1 / q
-    scale = 1 / (1 + math.exp(2 * math.pi * rate))
+    rate = -LOG2_E / q
+    scale = 1 / (1 + math.exp(-2 * math.pi / q))
     for row in range(len(rows)):
         for tile in range(tiles.shape[0]):
             product = filled(tiles, 1.0)
             for feature in range(tiles.shape[1]):
                 step = load(tiles, (tile, feature, 0)) - broadcast(features, (rows[row], feature))
                 arc = maximum(step, 0.0 - step)
-                both_ways = exp_minus(arc * rate, 0.0) + exp_minus((2 * math.pi - arc) * rate, 0.0)
+                both_ways = exp2_minus(arc * rate, 0.0) + exp2_minus(
+                    (2 * math.pi - arc) * rate, 0.0
+                )
                 product = product * both_ways * scale
             store(out, (row, tile * width_of(tiles)), product)

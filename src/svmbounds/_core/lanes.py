@@ -171,6 +171,25 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 
 @_primitive
+def load_up_to(_: Any, array: Any, index: Any, stop: Any) -> Any:
+    """`load` for a vector without padding: lanes from `stop` on are 0, and are not read."""
+    lanes = _LanesType(array.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = context.get_value_type(lanes)
+        address = builder.bitcast(_address(context, builder, signature, args), vector.as_pointer())
+        left = _spread(context, builder, builder.sub(args[2], args[1]), types.intp, lanes)
+        numbers = ir.Constant(vector, [float(lane) for lane in range(lanes.count)])
+        mask = builder.fcmp_ordered("<", numbers, left)
+        operands = [address, ir.IntType(32)(4), mask, ir.Constant(vector, None)]
+        kind = ir.FunctionType(vector, [operand.type for operand in operands])
+        name = f"llvm.masked.load.v{lanes.count}f{lanes.dtype.bitwidth}.p0"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+    return lanes(array, index, types.intp), emit
+
+
+@_primitive
 def widened(_: Any, array: Any, index: Any) -> Any:
     """The float64 lanes that start at `array[index]`, whatever the array's precision."""
     lanes = _LanesType(types.float64)

@@ -7,7 +7,7 @@ from .arrays import Floats, Indices
 from .block import refresh_gradient, solve_block
 from .dual import CONVERGED, VANISHED, Dual, Goal, survey
 from .jit import compiled, helper
-from .lanes import broadcast, filled, load, scratch, store, width_of
+from .lanes import broadcast, filled, load, scratch, store, total, width_of
 from .rebalance import rebalance
 
 SINGLE_CLASS, INFEASIBLE = 1, 2
@@ -33,13 +33,14 @@ def _pose(
     rows, features = X.shape
     size = len(dual.alpha)
     for slot in range(size):
-        dual.alpha[slot] = dual.upper[slot] = dual.gradient[slot] = 0.0
+        dual.alpha[slot] = dual.upper[slot] = dual.gradient[slot] = dual.radius[slot] = 0.0
         for feature in range(features):
             signed[feature, slot] = 0.0
     for feature in range(features):
-        centre[feature] = 0.0
+        summed = 0.0
         for row in range(rows):
-            centre[feature] += X[row, feature] / rows
+            summed += X[row, feature]
+        centre[feature] = summed / rows
     negative, positive = 0, dual.split
     for row in range(rows):
         slot = positive if y[row] > 0 else negative
@@ -53,9 +54,17 @@ def _pose(
             for feature in range(features):
                 products += load(signed, (feature, at)) * broadcast(signed, (feature, slot))
             store(gram, (slot, at), products)
-            # Start from the rows that the difference of the class means finds hardest.
-            store(dual.gradient, at, load(dual.gradient, at) + products)
-        dual.radius[slot] = math.sqrt(gram[slot, slot])
+    # Start from the rows that the difference of the class means finds hardest.
+    for feature in range(features):
+        sums = filled(gram, 0.0)
+        for at in range(0, size, width_of(gram)):
+            sums += load(signed, (feature, at))
+        for at in range(0, size, width_of(gram)):
+            values = load(signed, (feature, at))
+            store(dual.gradient, at, load(dual.gradient, at) + values * total(sums))
+            store(dual.radius, at, load(dual.radius, at) + values * values)
+    for slot in range(size):
+        dual.radius[slot] = math.sqrt(dual.radius[slot])
 
 
 @compiled
@@ -66,14 +75,14 @@ def fit_many(fits: LinearFits, X: Floats, y: Floats, nu: float, goal: Goal, limi
     most = rows + 2 * lanes
     vectors, matrix = scratch(X, 4 * most), scratch(X, most * most)
     centre, signed = scratch(X, features), scratch(X, features * most).reshape(features, most)
-    total, cap = (nu * rows / 2, 1.0) if nu else (1.0, 2.0)
+    mass, cap = (nu * rows / 2, 1.0) if nu else (1.0, 2.0)
     for fit in range(count):
         positives = 0
         for row in range(rows):
             positives += y[fit, row] > 0
         negatives = rows - positives
         smaller = positives if positives < negatives else negatives
-        if smaller * (1 + 1e-12) < total or smaller == 0:
+        if smaller * (1 + 1e-12) < mass or smaller == 0:
             fits.status[fit] = INFEASIBLE if smaller else SINGLE_CLASS
             continue
 
@@ -83,7 +92,7 @@ def fit_many(fits: LinearFits, X: Floats, y: Floats, nu: float, goal: Goal, limi
         dual = Dual(state[0], state[1], state[2], state[3], split)
         gram = matrix[: size * size].reshape(size, size)
         _pose(X[fit], y[fit], cap, dual, centre, signed, gram)
-        rebalance(dual, total)
+        rebalance(dual, mass)
         refresh_gradient(gram, dual)
         status, _ = solve_block(gram, dual, goal, limit)
         found = survey(dual, goal)

@@ -12,7 +12,7 @@ from . import cholesky
 from .arrays import Floats, Indices, Reals
 from .dual import DUST, Dual
 from .jit import compiled, helper
-from .lanes import scratch, width_of
+from .lanes import filled, scratch, store, width_of
 
 # More free rows than this would keep Ctrl-C waiting.
 MOST_FREE_ROWS = 1200
@@ -61,7 +61,6 @@ def _walk(
     anchors: Indices,
     count: int,
     factor: Floats,
-    descent: Floats,
     direction: Floats,
 ) -> int:
     """Head for the minimum, fixing each row that meets a bound; return the number of solves."""
@@ -69,8 +68,6 @@ def _walk(
     solves = 0
     while solves * count * count < 2e8:
         solves += 1
-        for at in range(len(direction)):
-            direction[at] = descent[at] if at < count else 0.0
         cholesky.solve(factor, count, direction)
 
         length, blocker = 1.0, -1
@@ -80,9 +77,9 @@ def _walk(
                 first_rate -= direction[at]
             else:
                 second_rate -= direction[at]
-            room = _room(dual, rows[at], direction[at])
-            if room < length:
-                length, blocker = room, at
+            moved = dual.alpha[rows[at]] + length * direction[at]
+            if (moved < 0) | (moved > dual.upper[rows[at]]):
+                length, blocker = _room(dual, rows[at], direction[at]), at
         if not abs(first_rate + second_rate) < math.inf:
             break
         for anchor, rate in ((first_anchor, first_rate), (second_anchor, second_rate)):
@@ -94,7 +91,7 @@ def _walk(
         _shift(dual, second_anchor, length * second_rate)
         for at in range(count):
             _shift(dual, rows[at], length * direction[at])
-            descent[at] *= 1 - length
+            factor[at, count] *= 1 - length
         if blocker < 0:
             break
         cholesky.drop(factor, count, blocker)
@@ -108,20 +105,22 @@ def take_newton_step(gram: Reals, dual: Dual, free: int, flat: float) -> int:
     count = _list_free_rows(dual, rows, anchors)
     if count == 0:
         return 0
-    padded = count + -count % width_of(dual.alpha)
-    factor = scratch(dual.alpha, count * padded).reshape(count, padded)
-    descent, direction = scratch(dual.alpha, padded), scratch(dual.alpha, padded)
+    lanes = width_of(dual.alpha)
+    padded = count - count % lanes + lanes
+    factor = scratch(dual.alpha, padded * padded).reshape(padded, padded)
+    for at in range(padded):
+        for other in range(0, padded, lanes):
+            store(factor, (at, other), filled(factor, 0.0))
     # The ridge outweighs the rounding in the Gram matrix, so a singular one is no obstacle.
     ridge = flat * math.sqrt(count)
     for at in range(count):
         row, anchor = rows[at], anchors[at]
-        descent[at] = dual.gradient[anchor] - dual.gradient[row]
-        for other in range(padded):
-            factor[at, other] = 0.0
-        for other in range(at, count):
-            with_row = np.float64(gram[row, rows[other]]) - gram[row, anchors[other]]
-            with_anchor = np.float64(gram[anchor, rows[other]]) - gram[anchor, anchors[other]]
+        factor[at, count] = dual.gradient[anchor] - dual.gradient[row]
+        for other in range(np.uint64(at), np.uint64(count)):  # Unsigned: no test for negatives.
+            its_row, its_anchor = np.uint64(rows[other]), np.uint64(anchors[other])
+            with_row = np.float64(gram[row, its_row]) - gram[row, its_anchor]
+            with_anchor = np.float64(gram[anchor, its_row]) - gram[anchor, its_anchor]
             factor[at, other] = with_row - with_anchor
         factor[at, at] += ridge
     cholesky.factorise(factor, count, ridge / 4)
-    return _walk(dual, rows, anchors, count, factor, descent, direction)
+    return _walk(dual, rows, anchors, count, factor, scratch(dual.alpha, padded))

@@ -7,7 +7,7 @@ import math
 from typing import NamedTuple
 
 from .arrays import Reals
-from .dual import DUST, Dual
+from .dual import DUST, Dual, Survey
 from .jit import helper
 from .lanes import (
     broadcast,
@@ -34,9 +34,18 @@ class Workspace(NamedTuple):
 
 
 @helper
-def set_bars(work: Workspace, dual: Dual, row: int) -> None:
+def _set_bars(work: Workspace, dual: Dual, row: int) -> None:
     work.rise_bar[row] = 0.0 if dual.alpha[row] < dual.upper[row] else math.inf
     work.fall_bar[row] = 0.0 if dual.alpha[row] > 0 else -math.inf
+
+
+@helper
+def prepare(work: Workspace, dual: Dual, found: Survey) -> None:
+    for row in range(len(dual.alpha)):
+        threshold = found.first_threshold if row < dual.split else found.second_threshold
+        work.gradient[row] = dual.gradient[row] - threshold
+    for row in range(len(dual.alpha)):
+        _set_bars(work, dual, row)
 
 
 @helper
@@ -84,7 +93,8 @@ def take_pair_steps(
 ) -> tuple[int, float]:
     """Step until the gap is `target`, at most `limit` times. Curvature below `flat` is rounding.
 
-    Updates `dual.alpha` and `work`. Returns the steps taken and the fall in the objective.
+    Updates `dual.alpha` and `work`. Returns the steps taken, and how far the latest ones each
+    lowered the objective.
     """
     alpha, upper, split, size = dual.alpha, dual.upper, dual.split, len(dual.alpha)
     riser = faller = steps = 0
@@ -106,10 +116,10 @@ def take_pair_steps(
         room = upper[riser] - alpha[riser]
         step = room if room < step else step
         step = alpha[faller] if alpha[faller] < step else step
-        fall += step * (slope - step * curvature / 2)
+        fall += (step * (slope - step * curvature / 2) - fall) / 8
         alpha[riser] = upper[riser] if room - step <= DUST * upper[riser] else alpha[riser] + step
         left = alpha[faller] - step
         alpha[faller] = 0.0 if left <= DUST * (upper[faller] if left < step else step) else left
-        set_bars(work, dual, riser)
-        set_bars(work, dual, faller)
+        _set_bars(work, dual, riser)
+        _set_bars(work, dual, faller)
         steps += 1

@@ -5,22 +5,21 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.arrays import Floats
 from . import decision
 from .evaluator import Matrix
 from .inputs import Labels, new_rows, scale_gamma, training_rows, weigh_labels
-from .kernels import FOURIER_KERNELS, KERNEL_NAMES, Kernel, linear_weights
+from .kernels import FOURIER_KERNELS, Kernel, linear_weights
 from .pair import Pair, PairFit
+from .parameters import check_parameters
 from .products import Linear
 from .repeats import DistinctRows
 from .solver import Budget
@@ -28,27 +27,6 @@ from .threads import Threads
 
 
 class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "kernel": [StrOptions(set(KERNEL_NAMES)), callable],
-        "degree": [Interval(Integral, 0, None, closed="left")],
-        "gamma": [StrOptions({"scale", "auto"}), Interval(Real, 0, None, closed="left")],
-        "coef0": [Interval(Real, None, None, closed="neither")],
-        "q": [None, Interval(Real, 0, None, closed="neither")],
-        "fit_intercept": ["boolean"],
-        "tol": [Interval(Real, 0, 1, closed="neither")],
-        "cache_size": [Interval(Real, 0, None, closed="neither")],
-        "max_iter": [Interval(Integral, -1, None, closed="left")],
-        "n_jobs": [
-            None,
-            Interval(Integral, None, -1, closed="right"),
-            Interval(Integral, 1, None, closed="left"),
-        ],
-        "verbose": ["verbose"],
-        "decision_function_shape": [StrOptions({"ovr", "ovo"})],
-        "break_ties": ["boolean"],
-        "random_state": ["random_state"],
-    }
-
     kernel: str | Callable[[Any, Any], Any]
     degree: int
     gamma: float | str
@@ -65,13 +43,6 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def _fit_pair(self, pair: Pair) -> PairFit: ...
-
-    def _check_parameters(self) -> None:
-        self._validate_params()
-        if self.break_ties and self.decision_function_shape == "ovo":
-            raise ValueError("break_ties must be False when decision_function_shape is 'ovo'.")
-        if self.q is not None and self.kernel == "strong-fourier" and self.q >= 1:
-            raise ValueError(f"The strong-fourier kernel needs q below 1; got q={self.q}.")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on the rows `X` with the labels `y`. A weight of 2 is a row given twice.
@@ -95,7 +66,7 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
         return self
 
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
-        self._check_parameters()
+        check_parameters(self)
         X, y = training_rows(self, X, y)
         labels = weigh_labels(y, sample_weight, getattr(self, "class_weight", None))
         if self.kernel == "precomputed" and sparse.issparse(X):
@@ -185,20 +156,25 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
         )
         return sparse.csr_matrix(weights) if sparse.issparse(self.support_vectors_) else weights
 
-    def _pair_decisions(self, X: Any) -> Floats:
+    def _pair_decisions(self, X: Any, signs_only: bool = False) -> Floats:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         X, kernel = new_rows(self, X), self.kernel_
         kernel.check_domain(X)
         columns = []
         with Threads(self.n_jobs) as threads:
-            for used, own in decision.pair_expansions(self.dual_coef_, self.n_support_):
+            expansions = decision.pair_expansions(self.dual_coef_, self.n_support_)
+            for (used, own), intercept in zip(expansions, self.intercept_, strict=True):
                 if kernel.name == "precomputed":
                     spread = np.zeros(X.shape[1])
                     spread[self.support_[used]] = own
                     columns.append(X @ spread)
                 else:
-                    columns.append(kernel.expansion(X, self.support_vectors_[used], own, threads))
+                    vectors, border = (
+                        self.support_vectors_[used],
+                        -intercept if signs_only else None,
+                    )
+                    columns.append(kernel.expansion(X, vectors, own, threads, only_side_of=border))
         values = np.column_stack(columns) + self.intercept_
         if not np.isfinite(values).all():
             raise kernel.overflow()
@@ -215,7 +191,7 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def predict(self, X: Any) -> Any:
         """The label of each row."""
-        values = self._pair_decisions(X)
+        values = self._pair_decisions(X, signs_only=not self.break_ties)
         if len(self.classes_) == 2:
             return self.classes_[(values[:, 0] > 0).astype(np.intp)]
         score = decision.one_against_rest if self.break_ties else decision.count_votes

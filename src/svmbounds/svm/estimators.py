@@ -1,10 +1,7 @@
 """The two support vector classifiers."""
 
 from collections.abc import Callable
-from numbers import Real
-from typing import Any, ClassVar
-
-from sklearn.utils._param_validation import Interval, StrOptions
+from typing import Any
 
 from .classifier import SupportVectorClassifier
 from .pair import Pair, PairFit
@@ -68,14 +65,6 @@ class NuSVC(SupportVectorClassifier):
     ['no', 'yes']
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **SupportVectorClassifier._parameter_constraints,
-        "nu": [StrOptions({"auto"}), Interval(Real, 0, 1, closed="right")],
-        "class_weight": [StrOptions({"balanced"}), dict, None],
-        "shrinking": ["boolean"],
-        "probability": ["boolean"],
-    }
-
     def __init__(
         self,
         nu: float | str = "auto",
@@ -116,14 +105,6 @@ class NuSVC(SupportVectorClassifier):
         self.shrinking = shrinking
         self.probability = probability
         self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        if self.probability:
-            raise ValueError(
-                "probability=True is not supported. For probabilities, use "
-                "sklearn.calibration.CalibratedClassifierCV(NuSVC(...), ensemble=False)."
-            )
 
     def _fit_pair(self, pair: Pair) -> PairFit:
         return pair.fit_auto() if isinstance(self.nu, str) else pair.fit(float(self.nu))

@@ -25,11 +25,11 @@ def padded(count: int, dtype: Any) -> int:
     return count + -count % width(dtype)
 
 
-def tiles_of(features: Reals, columns: Indices, swap_last_two: bool = False) -> Reals:
+def tiles_of(features: Reals, columns: Indices) -> Reals:
     lanes = width(features.dtype)
     shape = (-(-len(columns) // lanes), features.shape[1], lanes)
     tiles: Reals = aligned_empty(shape, features.dtype)
-    pack(tiles, features, columns, swap_last_two)
+    pack(tiles, features, columns)
     return tiles
 
 
@@ -101,6 +101,13 @@ class Evaluator(ABC):
         for some in slices(len(columns), 512 * (1 + _PACKED_VALUES // (self.depth + 64) // 512)):
             self._add_columns(out, features, rows, columns[some], coefficients[some], threads)
         return out
+
+    def sums(
+        self, X: Matrix, coefficients: Floats, threads: Threads, only_side_of: float | None = None
+    ) -> Floats:
+        """The expansion of new rows over all the columns."""
+        rows, columns = np.arange(X.shape[0]), np.arange(len(coefficients))
+        return self.expand(self.embed(X), rows, columns, coefficients, threads)
 
     def _add_columns(
         self,

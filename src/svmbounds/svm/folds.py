@@ -21,6 +21,7 @@ from .gaussian import Gaussian, negated_squared_distances
 from .inputs import checked_weights, weigh_labels
 from .kernels import as_rows
 from .pair import is_feasible, pose
+from .parameters import check_parameters
 from .repeats import DistinctRows
 
 # Two converged fits can put a row on different sides if it is this many KKT gaps from the border.
@@ -61,7 +62,7 @@ class FoldScorer:
         sample_weight: Any = None,
         workers: int = 1,
     ) -> None:
-        template._check_parameters()
+        check_parameters(template)
         self._X, self._y, self._splits = as_rows(X), np.asarray(y), list(splits)
         self._classes = np.unique(self._y)
         self._weights = checked_weights(sample_weight, len(self._y))

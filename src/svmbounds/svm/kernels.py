@@ -169,9 +169,18 @@ class Kernel:
         return values
 
     def expansion(
-        self, X: Any, vectors: Any, coefficients: Any, threads: Threads = SERIAL
+        self,
+        X: Any,
+        vectors: Any,
+        coefficients: Any,
+        threads: Threads = SERIAL,
+        *,
+        only_side_of: float | None = None,
     ) -> Floats:
-        """Σ_j coefficients[j]·k(x, vectors[j]) for every row x, streamed in blocks."""
+        """Σ_j coefficients[j]·k(x, vectors[j]) for every row x, streamed in blocks.
+
+        With `only_side_of`, sums that are clearly to one side of that number may be rough.
+        """
         X, vectors = as_rows(X), as_rows(vectors)
         coefficients = np.require(coefficients, np.float64, ("C", "W"))
         if self.name == "linear" and not sparse.issparse(vectors):
@@ -182,13 +191,10 @@ class Kernel:
         if self.function is not None:
             return np.concatenate([self.matrix(X[at], vectors) @ coefficients for at in pieces])
         evaluator = self.evaluator(vectors, is_balanced(coefficients))
-        columns = np.arange(len(coefficients))
-        sums = []
-        for piece in pieces:
-            features = evaluator.embed(as_rows(X[piece], like=vectors))
-            rows = np.arange(features.shape[0])
-            sums.append(evaluator.expand(features, rows, columns, coefficients, threads))
-        return np.concatenate(sums)
+        blocks = (as_rows(X[piece], like=vectors) for piece in pieces)
+        return np.concatenate(
+            [evaluator.sums(block, coefficients, threads, only_side_of) for block in blocks]
+        )
 
 
 def row_blocks(X: Matrix) -> list[slice]:

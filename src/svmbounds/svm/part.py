@@ -6,6 +6,7 @@ import numpy as np
 
 from .._core.arrays import Floats, Indices
 from .._core.dual import DUST, Dual
+from .._core.selection import mark_doubtful, mark_promising
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Part:
     def others(self, chosen: Indices) -> Indices:
         left_out = np.ones(len(self), bool)
         left_out[chosen] = False
-        return np.flatnonzero(left_out)
+        return left_out.nonzero()[0]
 
     def place(self, total: float) -> None:
         """Spend `total` in each group on the rows of lowest gradient."""
@@ -68,39 +69,15 @@ class Part:
             sample.dual.upper[own] *= self.dual.upper[whole].sum() / sample.dual.upper[own].sum()
         return sample
 
-    def most_promising(self, size: int) -> Indices:
-        """About `size` rows: the free ones, then those that most want to rise or to fall."""
-        alpha, upper, gradient = self.dual[:3]
-        rises, falls = alpha < upper, alpha > 0
-        chosen = rises & falls
-        if (free := np.count_nonzero(chosen)) <= 0.8 * size:
-            rises, falls, size = rises & ~chosen, falls & ~chosen, size - int(free)
-        else:
-            chosen[:] = False
-        queues = [
-            (group.start + np.flatnonzero(movable[group]), way)
-            for group in self.groups
-            for movable, way in ((rises, 1.0), (falls, -1.0))
-        ]
-        # Short queues go first, and leave the room that they cannot fill to the others.
-        queues.sort(key=lambda queue: len(queue[0]))
-        for served, (candidates, way) in enumerate(queues):
-            count = min(len(candidates), max(1, size // (len(queues) - served)))
-            chosen[candidates[_lowest(way * gradient[candidates], count)]] = True
-            size -= count
-        return np.flatnonzero(chosen)
+    def most_promising(self, size: int, keep_free: bool = True) -> Indices:
+        chosen = np.empty(len(self), bool)
+        mark_promising(chosen, np.empty(len(self) + 1), self.dual, size, keep_free)
+        return chosen.nonzero()[0]
 
     def in_doubt(self, error: float) -> Indices:
-        """The rows that could set the KKT gap or a threshold, if gradients are off by `error`."""
-        alpha, upper, gradient = self.dual[:3]
         doubtful = np.empty(len(self), bool)
-        for group in self.groups:
-            rises, falls, values = alpha[group] < upper[group], alpha[group] > 0, gradient[group]
-            lowest = np.where(rises, values, np.inf).min()
-            highest = np.where(falls, values, -np.inf).max()
-            low, high = min(lowest, highest) - 2 * error, max(lowest, highest) + 2 * error
-            doubtful[group] = (rises & ~(values > high)) | (falls & ~(values < low))
-        return np.flatnonzero(doubtful)
+        mark_doubtful(doubtful, self.dual, error)
+        return doubtful.nonzero()[0]
 
 
 def _lowest(values: Floats, count: int) -> Indices:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .._core.arrays import Floats, Indices, Reals
-from .._core.dense import fill_block
+from .._core.dense import PRODUCT, fill_block
 from .._core.exponential import exponentiate
 from .._core.linear import combine_rows, project_rows
 from .._core.sparse import SparseRows, fill_sparse_products, products_to_distances
@@ -61,7 +61,7 @@ class Products(Evaluator):
 
     def fill(self, out: Reals, features: Matrix, rows: Indices, packed: Any) -> None:
         if self._used is None:
-            fill_block(out, features, rows, packed, False, False, 0.0)
+            fill_block(out, features, rows, packed, PRODUCT, False, 0.0)
         else:
             fill_sparse_products(out, _arrays(features), rows, packed)
         self._finish(out)

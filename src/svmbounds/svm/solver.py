@@ -1,6 +1,6 @@
 """The solver's driver.
 
-It starts from a fit of every eighth row. It then descends through nested working sets, the
+It starts from a fit of every seventh row. It then descends through nested working sets, the
 innermost of which has its Gram matrix in memory, in float32 where the kernel allows. Last, it
 checks the KKT conditions in float64, and finishes in float64 if they fail.
 """
@@ -20,19 +20,16 @@ from .._core.dual import (
     Survey,
     survey,
 )
-from .._core.newton import MOST_FREE_ROWS
 from .block import Block
 from .evaluator import Evaluator
 from .part import Part
 from .products import Linear
 from .threads import Threads
+from .working_sets import LEAST_ROWS, NESTING, plan_round
 
-_BLOCK_ROWS = 384  # The Gram matrix stays in the second-level cache.
 _WHOLE_ROWS = 1100  # Up to here, working sets cost more than they save.
-_NESTING = 4  # A working set has this many times fewer rows than the part round it.
-_PILOT_STRIDE = 8
-_PILOT_TOLERANCE = 0.05
-_GAP_REDUCTION = 0.05  # what a working set achieves before the other rows are consulted
+_PILOT_STRIDE = 7
+_PILOT_TOLERANCE = 0.3
 _CHECKS = 6
 # Where rounding keeps the gap above a very tight tolerance, a fit still has to reach this one.
 _RESOLVED_GAP = 1e-3
@@ -99,7 +96,7 @@ class Solver:
         self._travel = float(part.dual.alpha.sum())
         # The pilot is least sure of the rows near its margin. Settling those first spares the
         # other rows most of the updates.
-        near = part.most_promising(max(_BLOCK_ROWS, len(part) // _NESTING))
+        near = part.most_promising(max(LEAST_ROWS, len(part) // NESTING))
         self._recompute(part, near, rough)
         band = part.take(near)
         self._descend(band, rough, Goal(_PILOT_TOLERANCE, 0.0, rough.epsilon, False))
@@ -109,14 +106,17 @@ class Solver:
 
     def _descend(self, part: Part, evaluator: Evaluator, goal: Goal) -> None:
         """Reach the goal on this part, whose gradient is up to date."""
+        room, cheap_updates = self._rows_that_fit(evaluator), isinstance(evaluator, Linear)
+        rounds = 0
         while (found := survey(part.dual, goal)).status == RUNNING and not self._exhausted:
-            size = self._block_rows(found, evaluator)
-            if len(part) <= min(1.5 * size, self._rows_that_fit(evaluator)):
+            plan = plan_round(len(part), found, rounds, room, cheap_updates)
+            if plan is None:
                 self._solve_whole(part, evaluator, goal)
                 return
-            chosen = part.most_promising(max(size, len(part) // _NESTING))
-            floor = max(_GAP_REDUCTION * found.gap, found.target / 2)
+            chosen = part.most_promising(plan.rows, plan.keep_free)
+            floor = max(plan.gap_reduction * found.gap, found.target / 2)
             self._improve(part, chosen, evaluator, evaluator, Goal(0.0, floor, goal.epsilon, False))
+            rounds += 1
 
     def _improve(
         self, part: Part, chosen: Indices, inside: Evaluator, outside: Evaluator, goal: Goal
@@ -159,7 +159,7 @@ class Solver:
         self, source: Part, alpha: Floats, target: Part, at: Indices | slice, evaluator: Evaluator
     ) -> Floats:
         """The gradient that `alpha` on the source's rows causes `at` the target's."""
-        moved = np.flatnonzero(alpha)
+        moved = (alpha != 0).nonzero()[0]
         sums = evaluator.expand(
             evaluator.features,
             target.rows[at],
@@ -175,10 +175,3 @@ class Solver:
     def _rows_that_fit(self, evaluator: Evaluator) -> int:
         rows = math.isqrt(int(self._budget.cache_bytes / np.dtype(evaluator.dtype).itemsize))
         return max(rows - 64, 192)  # less the padding; a smaller block would save no memory
-
-    def _block_rows(self, found: Survey, evaluator: Evaluator) -> int:
-        """Room for all the free rows and more: they converge slowly unless they move together."""
-        wanted = max(_BLOCK_ROWS, int(1.5 * (found.first_free + found.second_free)))
-        if isinstance(evaluator, Linear):  # Updates through w are cheaper than a large block.
-            wanted = min(wanted, MOST_FREE_ROWS)
-        return min(wanted, self._rows_that_fit(evaluator))

@@ -1,0 +1,106 @@
+"""One function for each kind of workload: all the contenders race, and their results are judged."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from contenders import OURS
+from quality import SAME_OBJECTIVE, quality
+from sklearn.model_selection import StratifiedKFold
+from timing import race
+
+from svmbounds import NuSearchCV
+from svmbounds.svm.batch import fit_linear_batch
+
+
+@dataclass
+class Outcome:
+    seconds: dict
+    agreement: float  # of our predictions with the fastest peer's
+    excess: float | None = None  # our objective over that peer's, less 1
+    gaps: tuple | None = None  # ours and that peer's
+
+    @property
+    def ratio(self):
+        return self.seconds[fastest_peer(self.seconds)] / self.seconds[OURS.name]
+
+    @property
+    def counts(self):
+        return self.excess is None or self.excess <= SAME_OBJECTIVE
+
+
+def fastest_peer(seconds):
+    return min((name for name in seconds if name != OURS.name), key=seconds.get)
+
+
+def race_fit(X, y, options, peers, rounds):
+    contenders = [OURS, *peers]
+    rows = {c.name: c.convert(X, y) for c in contenders}
+    jobs = {c.name: partial(c.make(**options).fit, rows[c.name], y) for c in contenders}
+    seconds, models = race(jobs, rounds)
+    pair = OURS.name, fastest_peer(seconds)
+    ours, theirs = (quality(models[name], X, y, options) for name in pair)
+    agreement = np.mean(np.equal(*(models[name].predict(rows[name]) for name in pair)))
+    return Outcome(
+        seconds, agreement, ours.objective / theirs.objective - 1, (ours.gap, theirs.gap)
+    )
+
+
+def race_predict(X, y, options, fresh, peers, rounds):
+    jobs = {
+        c.name: partial(c.make(**options).fit(c.convert(X, y), y).predict, c.convert(*fresh))
+        for c in [OURS, *peers]
+    }
+    seconds, labels = race(jobs, rounds)
+    return Outcome(seconds, np.mean(labels[OURS.name] == labels[fastest_peer(seconds)]))
+
+
+def race_batch(X, y, nu, peers, rounds):
+    options = {"nu": nu, "kernel": "linear"}
+    rows = {c.name: [c.convert(*fit) for fit in zip(X, y, strict=True)] for c in peers}
+
+    def one_by_one(peer):
+        return [peer.make(**options).fit(*fit) for fit in zip(rows[peer.name], y, strict=True)]
+
+    jobs = {OURS.name: partial(fit_linear_batch, X, y, nu)}
+    seconds, results = race(jobs | {c.name: partial(one_by_one, c) for c in peers}, rounds)
+    fits, peer = results[OURS.name], fastest_peer(seconds)
+    margins = y * (np.einsum("frd,fd->fr", X, fits.weights) + fits.bias[:, None])
+    theirs = np.array([m.predict(own) for m, own in zip(results[peer], rows[peer], strict=True)])
+    # A batch returns w/ρ and no α. Its primal objective, at the best ρ, bounds the dual's from
+    # below by weak duality, and meets it only at the optimum; so it is held to the peer's dual.
+    squares = (fits.weights**2).sum(axis=1)
+    lower = (nu * y.shape[1] - np.maximum(1 - margins, 0).sum(axis=1)) ** 2 / (2 * squares)
+    upper = [
+        quality(m, *fit, options).objective for m, *fit in zip(results[peer], X, y, strict=True)
+    ]
+    print(f"<!-- batch: median duality gap to {peer} {np.median(upper / lower - 1):.1e} -->")
+    return Outcome(seconds, np.mean(np.sign(margins) * y == theirs))
+
+
+def race_search(X, y, peers, rounds):
+    """Ten folds of the coarse grid; every contender skips the infeasible ν."""
+    splits = list(StratifiedKFold(10, shuffle=True, random_state=0).split(X, y))
+    limit = min(1 - abs(y[train].mean()) for train, _ in splits)
+    nus = [nu for nu in np.round(0.1 * np.arange(1, 11) - 0.05, 2) if nu <= limit]
+    gammas = [5 * 10.0**power for power in range(-4, 3)]
+
+    def grid(peer, folds):
+        predictions = {(nu, gamma): np.zeros(len(y)) for nu in nus for gamma in gammas}
+        for (train, test), (seen, unseen) in zip(splits, folds, strict=True):
+            for (nu, gamma), labels in predictions.items():
+                try:
+                    labels[test] = peer.make(nu=nu, gamma=gamma).fit(seen, y[train]).predict(unseen)
+                except ValueError:  # scikit-learn's answer to a margin of exactly 0
+                    labels[test] = 0
+        return predictions
+
+    jobs = {OURS.name: partial(NuSearchCV(cv=splits, nu=nus, gamma=gammas).fit, X, y)}
+    for peer in peers:
+        folds = [[peer.convert(X[rows], y[rows]) for rows in split] for split in splits]
+        jobs[peer.name] = partial(grid, peer, folds)
+    seconds, results = race(jobs, rounds)
+    search, theirs = results[OURS.name], results[fastest_peer(seconds)]
+    best = theirs[search.best_params_["nu"], search.best_params_["gamma"]]
+    ours = search.classes_[search.out_of_fold_predictions_[search.best_index_]]
+    return Outcome(seconds, np.mean(ours == best))
