@@ -2,9 +2,6 @@
 
 import time
 import warnings
-from collections import Counter
-from collections.abc import Mapping
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,29 +12,18 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from . import search_plans as plans
-from .errors import FitRefusedError, InfeasibleNuError, VanishedMarginError
 from .estimators import NuSVC
 from .folds import FoldScorer
-from .kernels import FOURIER_KERNELS
+from .search_advice import edge_message, refusal
+from .parameters import check_parameters
 from .search_data import SearchData, prepare_search
 from .search_scores import Scoreboard, Trial, fit_status
+from .search_settings import check_search, given_values, searched_parameters
 
 _MODEL_PARAMETERS = (
     *("kernel", "degree", "coef0", "q", "fit_intercept"),
     *("class_weight", "tol", "cache_size", "max_iter"),
 )
-_ADVICE = {
-    "infeasible": "With these labels nu can be at most {limit:.3g}, unless fit_intercept=False.",
-    "collapsed": "A collapsed fit has no margin: nu is too small for the noise in the labels, "
-    "or the features do not tell the classes apart.",
-    "unconverged": "Standardise the features, or raise max_iter or tol, to help fits converge.",
-}
-_BEYOND_THE_EDGE = {
-    ("gamma", "smallest"): "Standardise the features; if they are, try the linear kernel.",
-    ("gamma", "largest"): "Standardise the features; if they are, give larger values of gamma.",
-    ("nu", "smallest"): "Try a lower bayes_risk or nu, or a wider strategy.",
-    ("nu", "largest"): "Try a higher bayes_risk or nu, or a wider strategy.",
-}
 
 
 class GridEdgeWarning(UserWarning):
@@ -148,9 +134,9 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Search, then train the winner on all the rows. Weights count in the scores too."""
-        self._check_parameters()
+        check_search(self)
         template = self._template()
-        template._check_parameters()
+        check_parameters(template)
         data = prepare_search(self, X, y, sample_weight, groups)
         board, bayes_risk = self._search(template, data)
         winner, model = self._train_winner(board, template, X, y, sample_weight)
@@ -160,7 +146,7 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
         self.search_rows_ = data.rows
         self.cv_splits_ = data.splits
         self.n_splits_ = len(data.splits)
-        self.cv_results_ = board.results(self._searched_parameters())
+        self.cv_results_ = board.results(searched_parameters(self))
         self.out_of_fold_predictions_ = np.array([trial.out_of_fold for trial in board.trials])
         self.best_estimator_ = model
         self.n_iter_ = model.n_iter_
@@ -168,7 +154,7 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
         self.best_params_ = self.cv_results_["params"][self.best_index_]
         self.best_score_ = winner.score
         for name, end in board.edges(winner):
-            warnings.warn(_edge_message(winner, name, end), GridEdgeWarning, stacklevel=2)
+            warnings.warn(edge_message(winner, name, end), GridEdgeWarning, stacklevel=2)
         return self
 
     def predict(self, X: Any) -> Any:
@@ -194,12 +180,12 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
         return NuSVC(n_jobs=self.n_jobs, **settings)
 
     def _search(self, template: NuSVC, data: SearchData) -> tuple[Scoreboard, float | None]:
-        nus = _axis("nu", self.nu, largest=1, words={"auto": None})
+        nus = given_values("nu", self.nu, largest=1, words={"auto": None})
         widths = {"scale": [data.gamma_scale], "auto": [1 / data.X.shape[1]]}
-        gammas = _axis("gamma", self.gamma, largest=np.inf, words=widths)
-        if "gamma" not in self._searched_parameters():
+        gammas = given_values("gamma", self.gamma, largest=np.inf, words=widths)
+        if "gamma" not in searched_parameters(self):
             gammas = widths["scale"]
-        workers = effective_n_jobs(self.n_jobs)
+        workers = self._workers(len(data.rows))
         scorer = FoldScorer(template, data.X, data.y, data.splits, data.sample_weight, workers)
         with tqdm(
             total=0, desc="search", unit="cell", leave=False, disable=not self.verbose
@@ -209,17 +195,26 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
                 data,
                 fixed_nus=nus,
                 fixed_gammas=gammas,
-                n_jobs=self.n_jobs,
+                workers=workers,
                 progress=bar,
             )
             return board, plans.run(board, self.strategy, self.bayes_risk)
+
+    def _workers(self, rows: int) -> int:
+        """Use no more threads than have room for a Gram matrix each: sharing those gains more."""
+        threads: int = effective_n_jobs(self.n_jobs)
+        room = self.cache_size * 2**20 / (8 * rows**2) - 1
+        return int(min(threads, room)) if room >= 1 else threads
 
     def _train_winner(
         self, board: Scoreboard, template: NuSVC, X: Any, y: Any, sample_weight: Any
     ) -> tuple[Trial, NuSVC]:
         """Train the best cell on all the rows, where it can fail although every fold worked."""
         while trial := board.best():
-            settings = {name: getattr(trial, name) for name in self._searched_parameters()}
+            settings = {name: getattr(trial, name) for name in searched_parameters(self)}
+            if isinstance(self.gamma, str):
+                # The same width, but the model shows that it came from the rows.
+                settings["gamma"] = self.gamma
             model = clone(template).set_params(**settings)
             started = time.perf_counter()
             status = fit_status(model, X, y, sample_weight)
@@ -227,85 +222,4 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
                 self.refit_time_ = time.perf_counter() - started
                 return trial, model
             trial.disqualify(status)
-        raise self._refusal(board)
-
-    def _searched_parameters(self) -> tuple[str, ...]:
-        has_no_width = (
-            callable(self.kernel)
-            or self.kernel in ("linear", "precomputed")
-            or (self.kernel in FOURIER_KERNELS and self.q is not None)
-            # Here gamma is a constant factor, which leaves the classifier as it is.
-            or (self.kernel == "poly" and self.coef0 == 0 and self.gamma is None)
-        )
-        return ("nu",) if has_no_width else ("gamma", "nu")
-
-    def _check_parameters(self) -> None:
-        if self.strategy not in plans.STRATEGIES:
-            choices = ", ".join(map(repr, plans.STRATEGIES))
-            raise ValueError(f"strategy must be one of {choices}, not {self.strategy!r}.")
-        risk = self.bayes_risk
-        if risk is None:
-            if self.strategy != "cv":
-                raise ValueError(
-                    f"strategy={self.strategy!r} searches round twice the Bayes risk. Give "
-                    "bayes_risk, the least error that you think possible, or 'auto' to estimate it."
-                )
-        elif isinstance(risk, Real) and 0 <= float(risk) <= 0.5:
-            if self.strategy == "cv":
-                warnings.warn(
-                    f"strategy='cv' tries every nu, so bayes_risk={risk} is not used. "
-                    "Choose the strategy '25%', '10%' or '0%' to search round it.",
-                    stacklevel=3,
-                )
-        elif risk != "auto":
-            raise ValueError(
-                f"bayes_risk must be 'auto' or an error rate from 0 to 0.5, not {risk!r}. "
-                "Write 12% as 0.12."
-            )
-        _check_count("max_rows", self.max_rows)
-        if isinstance(self.cv, Real):
-            _check_count("cv", self.cv)
-
-    def _refusal(self, board: Scoreboard) -> FitRefusedError:
-        counts = Counter(trial.status for trial in board.trials)
-        found = ", ".join(f"{count} {status}" for status, count in counts.items())
-        advice = [_ADVICE[status].format(limit=board.data.nu_limit) for status in counts]
-        if self.nu is not None:
-            advice.append("Leave out nu to search over it.")
-        elif self.strategy != "cv":
-            advice.append("Try another bayes_risk, or strategy='cv', which tries every nu.")
-        kinds = {"infeasible": InfeasibleNuError, "collapsed": VanishedMarginError}
-        return kinds.get("+".join(counts), FitRefusedError)(
-            f"No setting of the search gave a usable model ({found or 'no nu above 0'}). "
-            + " ".join(advice)
-        )
-
-
-def _check_count(name: str, value: Any) -> None:
-    if value is not None and not (isinstance(value, Integral) and int(value) >= 2):
-        raise ValueError(f"{name} must be a whole number, 2 or more, not {value!r}.")
-
-
-def _axis(
-    name: str, given: Any, largest: float, words: Mapping[str, list[float] | None]
-) -> list[float] | None:
-    """Read the user's own values for one parameter."""
-    if given is None:
-        return None
-    if isinstance(given, str) and given in words:
-        return words[given]
-    values = np.atleast_1d(given)
-    numeric = values.ndim == 1 and values.size and values.dtype.kind in "iuf"
-    if not (numeric and np.all((values > 0) & (values <= largest) & np.isfinite(values))):
-        allowed = "above 0" if largest == np.inf else f"in (0, {largest}]"
-        raise ValueError(
-            f"{name} must be a number {allowed}, a list of them, or None to search, not {given!r}."
-        )
-    return [float(value) for value in values]
-
-
-def _edge_message(winner: Trial, name: str, end: str) -> str:
-    return (
-        f"The best {name}, {getattr(winner, name):.3g}, is on the edge of the grid: it is the "
-        f"{end} that was tried, and a better one may lie beyond it. {_BEYOND_THE_EDGE[name, end]}"
-    )
+        raise refusal(self, board)
