@@ -74,6 +74,13 @@ def test_a_problem_fixed_beforehand_is_proved(model):
         (GridSearchCV(fixed(), {"nu": [0.3, 0.4]}), {}, COUNT, "tried 2 settings"),
         (sb.NuSearchCV(nu=0.3, cv=3), {"settings_tried": 999}, COUNT | MARGIN, "grid depends"),
         (sb.NuSearchCV(gamma=0.2, cv=3), {}, COUNT, "grid depends"),
+        (sb.NuSearchCV(nu=0.3, gamma="scale", cv=3), {}, COUNT | MARGIN, 'gamma="scale"'),
+        (sb.NuSearchCV(nu=0.7, kernel="poly", cv=3), {}, COUNT | MARGIN, 'gamma="scale"'),
+        *[
+            (make_pipeline(FunctionTransformer(shift), fixed()), {}, COUNT | MARGIN, "was fitted")
+            for shift in (lambda X: X - X[0], lambda X: X - X[-1])
+        ],
+        (sb.NuSearchCV(nu="auto", gamma=0.2, cv=3), {"settings_tried": 99}, COUNT, "grid depends"),
         (fixed(nu="auto"), {}, COUNT, 'nu="auto"'),
         (fixed(class_weight="balanced"), {}, COUNT, "balanced"),
         (fixed(), {"sample_weight": 1.0 + np.arange(120) % 2}, COUNT, "sample weights"),

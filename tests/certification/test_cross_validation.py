@@ -5,8 +5,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import svmbounds as sb
 from svmbounds.certification.folds import Workers, deal_folds, predict_out_of_fold
@@ -84,10 +85,24 @@ def test_the_optimism_of_picking_among_coin_tosses_is_removed():
     assert found.corrected_error == pytest.approx(0.5, abs=0.03)
 
 
+def test_a_winner_that_is_only_lucky_on_these_rows_gets_an_honest_interval():
+    noise, labels = blobs(rows=100, features=60, distance=0.0)
+    pick = FunctionTransformer(lambda X, column: X[:, [column]])
+    grid = {"functiontransformer__kw_args": [{"column": column} for column in range(60)]}
+    search = GridSearchCV(make_pipeline(pick, NearestCentroid()), grid, cv=2).fit(noise, labels)
+    allowed, ignored = (
+        sb.cv_interval(m, noise, labels, 0.1) for m in (search, search.best_estimator_)
+    )
+    assert ignored.high < 0.5 < allowed.high
+
+
 @pytest.mark.filterwarnings("ignore:The best .* is on the edge")
 def test_a_search_is_allowed_for_either_way():
     search = sb.NuSearchCV(nu=[0.5, 0.6, 0.7], gamma=[0.1, 1, 5], cv=5).fit(X, y)
-    assert sb.cv_interval(search, X, y).high > sb.cv_interval(search.best_estimator_, X, y).high
+    assert sb.cv_interval(search, X, y).high >= sb.cv_interval(search.best_estimator_, X, y).high
+    found = measure_optimism(search, Sample.checked(X, y), np.random.default_rng(0), Workers())
+    assert found.best_error == pytest.approx(1 - search.best_score_)
+    assert found.corrected_error > found.best_error
     nested = sb.certify(search, X, y, nested=True)
     assert "repeated inside each fold" in nested["cross-validation"].note
     assert nested.interval.low < 0.16 < nested.interval.high  # The Bayes risk is 0.159.

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -49,6 +50,7 @@ def test_groups_are_held_out_whole_and_count_once():
     row = certificate["holdout"]
     new = ~seen_by(row.model, X)
     assert new.sum() == 60
+    assert "averaged over groups" in " ".join(str(certificate).split())
     assert (row.low, row.high) == pytest.approx(exact(row.model.predict(X[new]) != y[new]))
     assert not any("repeat" in warning for warning in certificate.warnings)
 
@@ -64,10 +66,24 @@ def test_a_test_set_bounds_the_model_trained_on_everything():
 
 
 def test_training_rows_in_the_test_set_are_noticed_but_chance_repeats_are_not():
-    assert sb.certify(MODEL, X, y, test=(X[:50], y[:50]))["holdout"].guarantee == "unproved"
+    for copies in (X[:1], X[:50].astype(np.float32), X[:50].round(6)):
+        test = (copies, y[: len(copies)])
+        assert sb.certify(MODEL, X, y, test=test)["holdout"].guarantee == "unproved"
     test_X, test_y = blobs(distance=2.0, seed=1)
     coarse = sb.certify(MODEL, X.round(), y, test=(test_X.round(), test_y))
     assert coarse["holdout"].guarantee == "proved"
+
+
+def test_a_test_set_that_is_no_random_draw_earns_a_warning():
+    test_X, test_y = blobs(seed=1)
+    twice, ones = np.arange(240) % 120, test_y == 1
+    for test, warning in [
+        ((test_X[twice], test_y[twice]), "120 of 240 test rows repeat"),
+        ((test_X[ones], test_y[ones]), "other shares"),
+        ((test_X, 2 * test_y), "No training row has the test label 2"),
+    ]:
+        assert warning in sb.certify(MODEL, X, y, test=test).warnings[0]
+    assert not sb.certify(MODEL, X, y, test=(test_X, test_y)).warnings
 
 
 def test_a_test_set_for_grouped_rows_needs_groups_of_its_own():
@@ -105,6 +121,11 @@ def test_the_quoted_bound_shares_delta():
         halved = sb.certify(model, *data, 0.025, settings_tried=1)
         assert certificate.proved.method == winner
         assert certificate.proved.high == min(halved["scenario"].high, certificate["holdout"].high)
+
+
+def test_a_search_on_fixed_splits_cannot_be_repeated_and_says_so():
+    search = GridSearchCV(MODEL, {"nu": [0.5]}, cv=list(KFold(3).split(X)))
+    assert "Give it a splitter" in sb.certify(search, X, y)["holdout"].note
 
 
 def test_a_refit_that_is_refused_leaves_the_row_with_the_reason():

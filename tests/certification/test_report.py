@@ -29,6 +29,7 @@ def test_the_report_opens_with_the_sentence_then_the_proved_bound(certificate):
 
 def test_printed_ends_are_rounded_outwards():
     assert describe(0.01999, 0.07001) == "1.9% to 7.1%"
+    assert describe(5e-324, 1e-300) == "0% to 0.000000000001%"
     assert describe(0.07, 0.29) == "7.0% to 29.0%"
 
 

@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse
 from sklearn import svm as libsvm
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
@@ -74,6 +75,11 @@ def test_every_container_and_kind_of_label_gives_the_same_bounds(kind):
         pd.testing.assert_frame_equal(found, expected, atol=1e-4)
 
 
+@pytest.mark.parametrize("labels", [y + 0.5, y.astype(object)])
+def test_any_labels_that_the_trainer_takes_will_do(labels):
+    assert sb.certify(sb.NuSVC(), X, labels).interval == sb.cv_interval(sb.NuSVC(), X, y)
+
+
 def test_another_classifier_gets_the_rows_that_need_no_svm():
     certificate = sb.certify(LogisticRegression(), X, y)
     given = {name for name in certificate if certificate[name].high is not None}
@@ -90,6 +96,13 @@ def test_another_classifier_gets_the_rows_that_need_no_svm():
         ({"model": GridSearchCV(libsvm.SVC(), {"C": [1]}, refit=False)}, "refit=False"),
         ({"y": y[1:]}, "y must hold one value for each of the 120 rows"),
         ({"y": np.where(y, 1, np.nan)}, "y has no value at position"),
+        ({"y": X[:, 0]}, "looks like a measurement"),
+        ({"y": np.array([0, "a"], dtype=object)[y]}, "one type"),
+        ({"model": CalibratedClassifierCV(FrozenEstimator(libsvm.SVC().fit(X, y)))}, "ignores"),
+        (
+            {"model": make_pipeline(FrozenEstimator(StandardScaler().fit(X)), libsvm.SVC())},
+            "ignores",
+        ),
         ({"y": np.zeros(120)}, "Every row has the label 0"),
         ({"X": X[:0], "y": y[:0]}, "no rows"),
         ({"groups": [1] * 120}, "one group"),

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable
 
+_MOST_DECIMALS = 12
+
 
 def percent(value: float, rounding: Callable[[float], float] = round) -> str:
     """Write a fraction as a percentage with one decimal, or two significant digits if it is small.
@@ -12,10 +14,10 @@ def percent(value: float, rounding: Callable[[float], float] = round) -> str:
     """
     if value in (0, 1):
         return f"{value:.0%}"
-    decimals = max(1, -1 - math.floor(math.log10(value)))
+    decimals = min(max(1, -1 - math.floor(math.log10(value))), _MOST_DECIMALS)
     # The inner rounding keeps 0.07, which is stored a little high, from going up to 7.1%.
-    digits = rounding(round(100 * value * 10**decimals, 9))
-    return f"{digits / 10**decimals:.{decimals}f}%"
+    digits = rounding(max(round(100 * value * 10**decimals, 9), 1e-9))
+    return f"{digits / 10**decimals:.{decimals}f}%" if digits else "0%"
 
 
 def confidence(delta: float) -> str:

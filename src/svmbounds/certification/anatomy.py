@@ -81,10 +81,11 @@ def check_refittable(model: Any) -> None:
         raise ValueError(
             f"model must be a scikit-learn classifier, such as svmbounds.NuSVC(), not {model!r}."
         )
-    if isinstance(last_step(model), FrozenEstimator):
+    parts = [model, *model.get_params(deep=True).values()]
+    if any(isinstance(part, FrozenEstimator) for part in parts):
         raise ValueError(
-            "A FrozenEstimator ignores refits, so it would be tested on its own training rows. "
-            "Pass the estimator inside it, or use holdout_interval on rows that it never saw."
+            "A FrozenEstimator ignores refits, so it could be tested on its own training rows. "
+            "Pass the estimator inside it; or, if it was fitted on other rows, apply it to X first."
         )
     if getattr(last_step(model), "refit", True) is False:
         raise ValueError("A search with refit=False trains no model. Set refit=True.")

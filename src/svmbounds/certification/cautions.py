@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from scipy import stats
+
 from .conditions import Fit, describe_gap
 from .cross_validation import Estimate
 from .sample import Sample
 from .solution import LARGEST_KKT_GAP
 
 
-def repeated_rows(sample: Sample) -> list[str]:
+def repeated_rows(sample: Sample, kind: str = "rows") -> list[str]:
     """Warn of rows that repeat others, apart from copies that are kept in one group."""
     fingerprints = sample.fingerprints()
     placed = set(zip(fingerprints, sample.units.tolist(), strict=True))
@@ -16,10 +18,28 @@ def repeated_rows(sample: Sample) -> list[str]:
     if not repeats:
         return []
     return [
-        f"{repeats} of {len(sample)} rows repeat an earlier row. That is harmless if separate "
-        "cases happen to agree. If they are copies, every interval here is too hopeful: remove "
+        f"{repeats} of {len(sample)} {kind} repeat an earlier row. That is harmless if separate "
+        "cases happen to agree. If they are copies, intervals from them are too hopeful: remove "
         "them, or name their groups."
     ]
+
+
+def odd_test_set(test: Sample, sample: Sample, reweighted: bool) -> list[str]:
+    """Warn of test rows that do not look like a random draw from the training rows' source."""
+    cautions = repeated_rows(test, "test rows")
+    known = sample.classes.tolist()
+    if unknown := [label for label in test.classes.tolist() if label not in known]:
+        names = ", ".join(map(repr, unknown))
+        cautions.append(f"No training row has the test label {names}. Check how it is written.")
+    counts = [[(rows.y == label).sum() for label in known] for rows in (sample, test)]
+    # Whole groups make class counts vary more than this test allows for.
+    comparable = not reweighted and sample.groups is None and test.groups is None
+    if comparable and stats.chi2_contingency(counts).pvalue < 1e-3:
+        cautions.append(
+            "The classes have other shares in the test rows than in the training rows. The "
+            "hold-out interval is for the test rows' mix, unless a prevalence is stated."
+        )
+    return cautions
 
 
 def no_better_than_guessing(estimate: Estimate, label: Any, baseline: float) -> list[str]:

@@ -48,11 +48,16 @@ class ClassError:
 
 @dataclass(frozen=True)
 class ProvedBound:
-    """The proved upper bound to quote, and whether it is about the model trained on all rows."""
+    """The proved upper bound to quote.
+
+    It may be about the hold-out model instead of the final one, and about the error averaged over
+    groups instead of rows.
+    """
 
     method: str
     high: float
     about_final_model: bool
+    per_group: bool = False
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,6 +1,6 @@
 """`certify`: gather the evidence about one model, then read a certificate from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from .theorems import THEOREMS
 from .training_rows import inspect_model
 
 _NOT_AN_SVM = "This bound needs an SVM (SVC, NuSVC or HardMarginSVC) and the rows as it saw them."
+_NOTHING_EARLIER = "It assumes that no earlier choice was based on these rows."
 
 
 def certify(
@@ -71,6 +72,8 @@ def certify(
     """
     delta, rng = one_risk(delta), random_generator(random_state)
     if settings_tried is not None:
+        if np.ndim(settings_tried):
+            raise ValueError(f"settings_tried must be a count, not {settings_tried!r}.")
         settings_tried = int(counts("settings_tried", settings_tried, minimum=1))
     anatomy.check_refittable(model)
     sample = Sample.checked(X, y, groups, sample_weight)
@@ -93,10 +96,12 @@ class Evidence:
 
     model: Any
     sample: Sample
+    test: Sample | None
     training_errors: int
     fit: conditions.Fit | None
     held_out: holdout.HoldOut | str
     folds: CrossValidation | str
+    declared: bool
     tried_outside: int
     shares: Floats
     reweighted: bool
@@ -113,6 +118,7 @@ class Evidence:
         warnings = [
             *cautions.no_better_than_guessing(estimate, labels[larger], 1 - self.shares[larger]),
             *cautions.repeated_rows(self.sample),
+            *(cautions.odd_test_set(self.test, self.sample, self.reweighted) if self.test else []),
             *(cautions.doubtful_fit(self.fit) if self.fit else []),
         ]
         return Certificate(
@@ -158,10 +164,13 @@ class Evidence:
     def _holdout_row(self, delta: float) -> Row:
         if isinstance(self.held_out, str):
             return Row.not_applicable(self.held_out)
-        shares = dict(zip(self.sample.classes, self.shares, strict=True))
+        by_label = dict(zip(self.sample.classes, self.shares, strict=True))
+        shares = by_label if self.reweighted else None
         # A user's own test rows were not there when the settings were chosen.
-        tried = 1 if self.held_out.model is self.model else self.tried_outside
-        return self.held_out.row(delta, tried, shares if self.reweighted else None)
+        if self.held_out.model is self.model:
+            return self.held_out.row(delta, 1, shares)
+        row = self.held_out.row(delta, self.tried_outside, shares)
+        return row if self.declared else replace(row, note=f"{row.note} {_NOTHING_EARLIER}")
 
     def _theorem_row(self, name: str, delta: float) -> Row:
         if self.fit is None:
@@ -171,15 +180,16 @@ class Evidence:
     def _proved(self, held_out: Row, delta: float) -> ProvedBound | None:
         """Take the smaller of two upper bounds at δ/2 each, which together hold at δ.
 
-        The upper end of the two-sided hold-out interval is already one of them. The other proved
-        rows are looser than the scenario bound wherever we have measured them.
+        The upper end of the two-sided hold-out interval is already one of them.
         """
-        rows = {"scenario": self._theorem_row("scenario", delta / 2), "holdout": held_out}
-        candidates = [
-            ProvedBound(name, row.high, row.model is None or row.model is self.model)
-            for name, row in rows.items()
-            if row.guarantee == "proved" and row.high is not None
-        ]
+        candidates = []
+        scenario = self._theorem_row("scenario", delta / 2)
+        if scenario.guarantee == "proved" and scenario.high is not None:
+            candidates.append(ProvedBound("scenario", scenario.high, about_final_model=True))
+        if held_out.guarantee == "proved" and held_out.high is not None:
+            per_group = not isinstance(self.held_out, str) and self.held_out.per_group
+            final = held_out.model is self.model
+            candidates.append(ProvedBound("holdout", held_out.high, final, per_group))
         return min(candidates, key=lambda bound: bound.high, default=None)
 
 
@@ -224,10 +234,12 @@ def gather_evidence(
     return Evidence(
         model=model,
         sample=sample,
+        test=test,
         training_errors=int(anatomy.mistakes(model, sample).sum()),
         fit=fit,
         held_out=held_out,
         folds=folds,
+        declared=settings_tried is not None,
         tried_outside=conditions.tried_outside(parts, settings_tried),
         shares=shares,
         reweighted=prevalence is not None,
@@ -240,6 +252,9 @@ def _hold_out_or_explain(
     try:
         with quiet_searches():
             return holdout.hold_out(model, sample, rng)
-    # A search with a list of splits of its own cannot index fewer rows.
-    except (ValueError, IndexError) as error:
+    except ValueError as error:
         return f"No model could be trained and tested with rows held out: {error}"
+    except IndexError:
+        if not anatomy.is_search(anatomy.last_step(model)):
+            raise
+        return "The search's own splits do not fit fewer rows. Give it a splitter, such as KFold."

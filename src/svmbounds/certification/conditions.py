@@ -105,11 +105,18 @@ def _against_any_theorem(fit: Fit) -> list[str]:
 def _against_feature_space(fit: Fit) -> list[str]:
     svm = fit.svm
     objections = [f"{name} was fitted on these rows" for name in fit.preprocessing.learned]
-    if isinstance(svm.gamma, str) and svm.gamma == "scale" and uses_gamma(svm):
+    if uses_gamma(svm) and any(map(_scales_gamma, (svm, *fit.anatomy.searches))):
         objections.append('gamma="scale" depends on these rows')
     if not has_feature_space(svm):
         objections.append("the kernel is not known to be positive semidefinite")
     return objections
+
+
+def _scales_gamma(estimator: Any) -> bool:
+    gamma = getattr(estimator, "gamma", 0.0)
+    if gamma is None:  # Our search also falls back on "scale" where it does not vary gamma.
+        return "gamma" not in estimator.best_params_
+    return isinstance(gamma, str) and gamma == "scale"
 
 
 def _against_searches(fit: Fit, *, kernel_only: bool) -> list[str]:
@@ -136,7 +143,9 @@ def _listed_settings(anatomy: Anatomy, *, kernel_only: bool) -> int | None:
 
 def _is_listed_in_advance(search: Any, names: set[str]) -> bool:
     if hasattr(search, "bayes_risk"):
-        return all(getattr(search, name) is not None for name in names)
+        given = {name: getattr(search, name) for name in names}
+        # nu="auto" leaves the grid to the search, as None does.
+        return all(v is not None for v in given.values()) and not isinstance(given.get("nu"), str)
     # The halving searches are left unnamed, because importing them takes an opt-in.
     halving = type(search).__name__ in ("HalvingGridSearchCV", "HalvingRandomSearchCV")
     return halving or isinstance(search, GridSearchCV | RandomizedSearchCV) or not names

@@ -1,6 +1,7 @@
 """The hold-out row: an exact interval from rows that played no part in the model."""
 
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,8 @@ from .certificate import Row
 from .sample import Indices, Sample
 
 HELD_OUT_SHARE = 0.3
+# About four digits: what a copy still shares with its row after a trip through a spreadsheet.
+_BITS_AFTER_A_FILE = 13
 
 
 @dataclass(frozen=True)
@@ -25,11 +28,14 @@ class HoldOut:
     labels: NDArray[Any]
     wrong: NDArray[np.bool_]
     origin: str
+    per_group: bool
     objections: tuple[str, ...] = ()
 
     def row(self, delta: float, tried: int, shares: dict[Any, float] | None) -> Row:
         """Give the interval at δ/`tried`, weighted by the classes' `shares` if there are any."""
         note = f"{self.wrong.sum()} of {len(self.wrong)} {self.origin}."
+        if self.per_group:
+            note += " Every group counts equally in it, whatever its size."
         if shares is None:
             low, high = holdout_interval(len(self.wrong), self.wrong.sum(), delta / tried)
         else:
@@ -64,7 +70,7 @@ def hold_out(model: Any, sample: Sample, rng: np.random.Generator) -> HoldOut:
         f"held-out {what} were misclassified by a second model, made in the same way from the "
         f"other {len(train)} rows. The interval is about that model"
     )
-    return HoldOut(refitted, test.y, mistakes(refitted, test), origin)
+    return HoldOut(refitted, test.y, mistakes(refitted, test), origin, test.groups is not None)
 
 
 def score_test_set(model: Any, sample: Sample, test: Sample, rng: np.random.Generator) -> HoldOut:
@@ -77,7 +83,8 @@ def score_test_set(model: Any, sample: Sample, test: Sample, rng: np.random.Gene
     what = "rows" if test.groups is None else "groups, one random row from each,"
     test = _one_row_a_group(test, rng)
     origin = f"test {what} were misclassified by the model trained on all the training rows"
-    return HoldOut(model, test.y, mistakes(model, test), origin, tuple(objections))
+    per_group = test.groups is not None
+    return HoldOut(model, test.y, mistakes(model, test), origin, per_group, tuple(objections))
 
 
 def checked_test_set(test: Any, sample: Sample, groups: Any) -> Sample:
@@ -116,10 +123,15 @@ def _overlaps(sample: Sample, test: Sample) -> bool:
 
     Coarse features repeat by chance, and then as often inside the sample as across the two sets.
     """
-    copies = Counter(sample.fingerprints())
-    across = sum(fingerprint in copies for fingerprint in test.fingerprints())
-    inside = sum(count for count in copies.values() if count > 1)
-    if inside == 0:
-        return across > 0
+    inside, across = _twins(sample.fingerprints(), test.fingerprints())
+    if across and not inside:
+        return True
+    inside, across = _twins(*(rows.fingerprints(_BITS_AFTER_A_FILE) for rows in (sample, test)))
     expected = holdout_interval(len(sample), inside, 0.01).high
     return bool(holdout_interval(len(test), across, 0.01).low > expected)
+
+
+def _twins(training: list[Hashable], test: list[Hashable]) -> tuple[int, int]:
+    """Count the training rows, and the test rows, that have a twin among the training rows."""
+    copies = Counter(training)
+    return sum(n for n in copies.values() if n > 1), sum(row in copies for row in test)

@@ -62,10 +62,15 @@ def _is_fixed(step: Any, X: Any, result: Any) -> bool:
     if not hasattr(step, "__sklearn_tags__") or get_tags(step).requires_fit:
         return False
     # A function without state can still use the other rows, as X - X.mean(axis=0) does.
-    half = np.arange(0, np.shape(result)[0], 2)
+    halves = (np.arange(start, np.shape(result)[0], 2) for start in (0, 1))
     try:
-        alone = as_matrix(step.transform(_safe_indexing(X, half)))
-        return nearly_equal(alone, as_matrix(_safe_indexing(result, half)))
+        return all(
+            nearly_equal(
+                as_matrix(step.transform(_safe_indexing(X, half))),
+                as_matrix(_safe_indexing(result, half)),
+            )
+            for half in halves
+        )
     except ValueError:
         return False
 

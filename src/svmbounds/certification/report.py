@@ -68,12 +68,14 @@ def as_html(certificate: Certificate) -> str:
 def _proved(certificate: Certificate) -> str:
     proved = certificate.proved
     if proved is None:
-        return "No proved bound applies; the notes below say why."
+        return "Neither the hold-out nor the scenario bound is proved here; the notes say why."
     if proved.high >= 1:
-        return "The proved bounds say nothing with so few rows."
+        return f"The {proved.method} bound is proved, but says nothing here."
     model = (
         "this model" if proved.about_final_model else "a model trained without the held-out rows"
     )
+    if proved.per_group:
+        model += ", averaged over groups and not over rows,"
     return (
         f"Proved, with {confidence(certificate.delta)} confidence: the error of {model} is at most "
         f"{percent(proved.high, math.ceil)} ({proved.method} bound)."

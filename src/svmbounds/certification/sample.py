@@ -11,7 +11,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import _safe_indexing
-from sklearn.utils.multiclass import check_classification_targets
 
 from svmbounds.bounds.interval import Floats
 
@@ -38,7 +37,7 @@ class Sample:
         if not X.shape or X.shape[0] == 0:
             raise ValueError("X holds no rows.")
         y = _one_for_each_row("y", y, X.shape[0])
-        check_classification_targets(y)
+        _check_labels(y)
         if groups is not None:
             groups = pd.factorize(_one_for_each_row("groups", groups, len(y)))[0]
         if sample_weight is not None:
@@ -75,9 +74,9 @@ class Sample:
         weights = None if self.weights is None else self.weights[rows]
         return Sample(X, self.y[rows], groups, weights)
 
-    def fingerprints(self) -> list[Hashable]:
-        """Give values that are equal for rows with the same features and label."""
-        return list(zip(_feature_fingerprints(self.X), self.y.tolist(), strict=True))
+    def fingerprints(self, bits: int = 53) -> list[Hashable]:
+        """Give values that are equal for rows whose labels, and features to `bits`, are equal."""
+        return list(zip(_feature_fingerprints(self.X, bits), self.y.tolist(), strict=True))
 
     def check_splittable(self) -> None:
         """Refuse a sample from which nothing can be held out."""
@@ -153,16 +152,34 @@ def _one_for_each_row(name: str, values: Any, rows: int) -> NDArray[Any]:
     return array.ravel()
 
 
-def _feature_fingerprints(X: Any) -> list[Hashable]:
+def _check_labels(y: NDArray[Any]) -> None:
+    try:
+        classes = np.unique(y)
+    except TypeError:
+        raise ValueError("y mixes text with other values. Give every label one type.") from None
+    if len(classes) > 2 and y.dtype.kind == "f" and (classes % 1).any():
+        raise ValueError("y holds fractions, so it looks like a measurement. Give class labels.")
+
+
+def _feature_fingerprints(X: Any, bits: int) -> list[Hashable]:
     if sparse.issparse(X):
         X = sparse.csr_array(X, dtype=np.float64, copy=True)
         X.sum_duplicates()
         X.eliminate_zeros()
-        columns = X.indices.astype(np.int64)
+        columns, values = X.indices.astype(np.int64), _rounded(X.data, bits)
         spans = map(slice, X.indptr[:-1], X.indptr[1:])
-        return [hash((columns[span].tobytes(), X.data[span].tobytes())) for span in spans]
+        return [hash((columns[span].tobytes(), values[span].tobytes())) for span in spans]
     cells = np.asarray(X).reshape(X.shape[0], -1)
     if cells.dtype.kind in "biuf":
-        # Adding zero turns -0.0 into 0.0, and gives all types one representation.
-        return [hash((row + np.float64(0)).tobytes()) for row in cells]
-    return [repr(row) for row in cells.tolist()]
+        return [hash(row.tobytes()) for row in _rounded(cells, bits)]
+    table = pd.DataFrame(cells).infer_objects()
+    numbers = _rounded(table.select_dtypes("number"), bits)
+    others = table.select_dtypes(exclude="number").to_numpy().tolist()
+    return [(row.tobytes(), repr(rest)) for row, rest in zip(numbers, others, strict=True)]
+
+
+def _rounded(values: Any, bits: int) -> Floats:
+    mantissas, exponents = np.frexp(np.asarray(values, dtype=np.float64))
+    # Adding zero turns -0.0 into 0.0.
+    rounded: Floats = np.ldexp(np.rint(mantissas * 2.0**bits), exponents - bits) + 0.0
+    return rounded
