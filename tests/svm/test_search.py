@@ -10,9 +10,10 @@ from sklearn.model_selection import (
     cross_val_predict,
     cross_val_score,
 )
-from svmbounds.svm.estimators import NuSVC
 
 from svmbounds.svm.errors import FitRefusedError, InfeasibleNuError, VanishedMarginError
+from svmbounds.svm.estimators import NuSVC
+from svmbounds.svm.folds import FoldScorer
 from svmbounds.svm.search import GridEdgeWarning, NuSearchCV
 
 pytestmark = pytest.mark.filterwarnings("ignore::svmbounds.svm.search.GridEdgeWarning")
@@ -118,7 +119,7 @@ def test_the_models_settings_reach_every_fold(settings):
 
 @pytest.mark.parametrize("cv", [4, GroupKFold(4)])
 def test_groups_stay_together(cv):
-    groups = [f"patient {row // 4}" for row in range(120)]
+    groups = np.repeat(np.array([*range(15), *"abcdefghijklmno"], dtype=object), 4)
     search = NuSearchCV(cv=cv, **SMALL_GRID).fit(X, y, groups=groups)
     assert search.n_splits_ == 4
     for train, test in search.cv_splits_:
@@ -195,6 +196,19 @@ def test_a_winner_inside_the_grid_does_not_warn():
     assert search.best_params_["gamma"] == 2
 
 
+@pytest.mark.filterwarnings("error")
+def test_the_largest_possible_nu_is_no_edge():
+    search = NuSearchCV(cv=3, nu=[0.5, 1], gamma=1, fit_intercept=False)
+    assert search.fit(0.1 * X + 2 * y[:, None], y).best_params_["nu"] == 1
+
+
+def test_many_threads_do_not_cost_the_shared_gram_matrix(monkeypatch):
+    plain_cells = []
+    monkeypatch.setattr(FoldScorer, "_plain_cell", lambda *cell: plain_cells.append(cell))
+    NuSearchCV(cv=3, n_jobs=64, cache_size=1, **SMALL_GRID).fit(X, y)
+    assert not plain_cells
+
+
 @pytest.mark.parametrize("bayes_risk", [None, "auto"])
 def test_a_class_too_rare_for_the_papers_grid_is_still_learnt(bayes_risk):
     rng = np.random.default_rng(0)
@@ -268,6 +282,7 @@ def test_a_risk_that_the_strategy_ignores_warns():
         (np.zeros(120), None, "one class"),
         (np.arange(120) == 0, None, "without class True, which has 1 of the 120 rows"),
         (y, np.zeros(120), "only one group"),
+        (y, [1, 2, None] * 40, "Row 2 .* has no group"),
         (y, [1, 2], "one group for each of the 120 rows"),
     ],
 )

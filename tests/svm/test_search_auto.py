@@ -3,6 +3,7 @@ import pytest
 from sklearn.datasets import make_moons
 
 from svmbounds.experiments.steinwart_theorem import PROBLEMS
+from svmbounds.svm.errors import VanishedMarginError
 from svmbounds.svm.search import GridEdgeWarning, NuSearchCV
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -47,6 +48,13 @@ def test_nothing_lies_beyond_an_all_but_linear_kernel_so_it_does_not_warn():
     assert (search.bayes_risk_, search.best_score_) == (0, 1)
     with pytest.warns(GridEdgeWarning, match="gamma"):
         auto(gamma=[0.01, 0.1]).fit(X, y)
+
+
+def test_it_gives_up_early_when_no_pilot_has_a_margin():
+    with pytest.raises(
+        VanishedMarginError, match=r"\(11 collapsed\).*do not tell the classes apart"
+    ):
+        auto().fit(np.ones((50, 2)), np.arange(50) % 2)
 
 
 def test_a_class_of_two_rows_is_enough():

@@ -122,3 +122,4 @@ def test_gamma_scale_means_what_it_means_to_the_model():
     search = NuSearchCV(cv=3, nu=0.4, gamma="scale").fit(X, y, sample_weight=weights)
     plain = NuSVC(nu=0.4).fit(X, y, sample_weight=weights)
     assert search.best_params_["gamma"] == pytest.approx(plain.gamma_)
+    assert search.best_estimator_.gamma == "scale"

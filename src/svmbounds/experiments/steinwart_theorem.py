@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import expit, ndtr
+from scipy.special import expit, ndtr, stdtrit
 
 from svmbounds.experiments.blocks import trial_blocks
 from svmbounds.experiments.runner import StudyRunner
@@ -70,8 +70,8 @@ def nu_study(
 ) -> pd.DataFrame:
     """Return a row for each problem, bias, m and nu.
 
-    It holds the mean error of the converged fits with its standard error, and how many of the
-    `trials` ended in each of `STATUSES`.
+    It holds the mean error of the converged fits with the half-width of its 95% interval, and
+    how many of the `trials` ended in each of `STATUSES`.
     """
     if trials is None:
         trials = _QUICK_TRIALS if quick else TRIALS
@@ -85,12 +85,14 @@ def nu_study(
     fits = runner.run("figure nu", _fit_block, blocks)
     fits = fits.assign(**{status: fits["status"] == status for status in STATUSES})
     points = fits.groupby(["problem", "bayes_risk", "gamma", "bias", "m", "nu"], sort=False)
-    return points.agg(
+    table = points.agg(
         error=("error", "mean"),
-        standard_error=("error", "sem"),
+        half_width=("error", "sem"),
         trials=("status", "size"),
         **{status: (status, "sum") for status in STATUSES},
     ).reset_index()
+    table["half_width"] *= stdtrit(table["converged"] - 1, 0.975)
+    return table
 
 
 def _fit_block(

@@ -1,5 +1,7 @@
 """Steinwart's Theorem 1: the error against nu, with a bias and without."""
 
+from itertools import zip_longest
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -23,7 +25,11 @@ def draw_nu(table: pd.DataFrame) -> Figure:
         panels[0].set_ylabel("True error")
     for axes in grid[-1]:
         axes.set_xlabel("ν")
-    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    panel = grid[0, 0]
+    guides = [line for line in panel.lines if not str(line.get_label()).startswith("_")]
+    # A legend fills column by column, so this puts the curves in one row and the guides in another.
+    entries = [entry for pair in zip_longest(panel.containers, guides) for entry in pair if entry]
+    figure.legend(handles=entries, loc="outside upper center", ncols=len(guides))
     figure.supxlabel(
         "Means over training sets, with 95% error bars. A point is hollow if some fits were "
         "refused, and absent if most were.",
@@ -36,14 +42,12 @@ def _draw_panel(axes: Axes, points: pd.DataFrame) -> None:
     risk = points["bayes_risk"].iloc[0]
     axes.axhline(risk, color=GREY, linewidth=1, label="Bayes risk R")
     axes.axvline(2 * risk, color=GREY, linewidth=1.2, linestyle=":", label="ν = 2R")
-    limit = "ν − R, the limit for large m"
-    axes.plot([2 * risk, 1], [risk, 1 - risk], color=GREY, linewidth=2, dashes=(4, 2), label=limit)
+    bound = "ν − R, the bound as m grows"
+    axes.plot([2 * risk, 1], [risk, 1 - risk], color=GREY, linewidth=2, dashes=(4, 2), label=bound)
     for index, (m, curve) in enumerate(points.groupby("m")):
         style = series(index)
         error = curve["error"].where(curve["converged"] >= curve["trials"] / 2)
-        axes.errorbar(
-            curve["nu"], error, 1.96 * curve["standard_error"], label=f"m = {m:,}", **style
-        )
+        axes.errorbar(curve["nu"], error, curve["half_width"], label=f"m = {m:,}", **style)
         partial = curve["converged"] < curve["trials"]
         style["linestyle"] = "none"
         axes.plot(curve["nu"][partial], error[partial], markerfacecolor="white", zorder=3, **style)

@@ -46,6 +46,6 @@ def _draw_grid(axes: Axes, grid: Grid, shades: Normalize) -> None:
         axes.add_patch(frame).set_clip_on(False)
     axes.set_xticks(range(len(grid.error.columns)), grid.text.columns, rotation=45, ha="right")
     axes.set_yticks(range(len(grid.error)), grid.text.index)
-    axes.set(title=f"{grid.stage.capitalize()} stage", ylabel="ν")
+    axes.set(title=grid.title, ylabel="ν")
     axes.set_xlabel("γ" if any(grid.text.columns) else "")
     axes.grid(False)

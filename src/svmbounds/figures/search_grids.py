@@ -18,7 +18,7 @@ FAILURES = {
 class Grid:
     """`error` is in percent, and `text` holds what to write in each cell and along the axes."""
 
-    stage: str
+    title: str
     error: pd.DataFrame
     text: pd.DataFrame
     winner: tuple[int, int] | None
@@ -40,8 +40,13 @@ def stage_grids(cv_results: Mapping[str, Any]) -> list[Grid]:
     winner = cells.sort_values(
         ["rank_test_score", "gamma", "nu"], ascending=[True, True, False]
     ).iloc[0]
+    # The stages of the automatic search share their values, and read better as one grid.
+    is_staged = (cells["stage"] == "coarse").any()
+    titles = [
+        f"{stage.capitalize()} stage" if is_staged else "Settings tried" for stage in cells["stage"]
+    ]
     grids = []
-    for stage, own in cells.groupby("stage", sort=False):
+    for title, own in cells.groupby(np.array(titles), sort=False):
         inside = cells[cells["nu"].isin(own["nu"]) & cells["gamma"].isin(own["gamma"])]
         error = inside.pivot(index="nu", columns="gamma", values="error")
         text = inside.pivot(index="nu", columns="gamma", values="text").fillna("")
@@ -50,7 +55,7 @@ def stage_grids(cv_results: Mapping[str, Any]) -> list[Grid]:
         place = None
         if winner.name in inside.index:
             place = (error.index.get_loc(winner["nu"]), error.columns.get_loc(winner["gamma"]))
-        grids.append(Grid(stage, error, text, place))
+        grids.append(Grid(title, error, text, place))
     return grids
 
 
@@ -70,6 +75,6 @@ def format_grids(cv_results: Mapping[str, Any]) -> str:
         corner = r"nu \ gamma" if any(text.columns) else "nu"
         text.columns = pd.Index([f"{label} " for label in text.columns], name=corner)
         lines = text.iloc[::-1].to_string().splitlines()
-        title = f"{grid.stage.capitalize()} stage: cross-validated error in percent"
+        title = f"{grid.title}: cross-validated error in percent"
         blocks.append("\n".join([title, *map(str.rstrip, lines)]))
     return "\n\n".join([*blocks, f"* the winner   {failure_key(cv_results)}".strip()])

@@ -17,15 +17,15 @@ _NU_SHARES = np.array([0.0125, 0.025, *np.arange(1, 20) / 20])
 # gamma is a multiple of gamma="scale", which suits any unit. The first is all but linear.
 _GAMMA_MULTIPLES = 2.0 ** np.arange(-6, 13)
 
-# High enough to leave a margin on very noisy labels.
-_PILOT_SHARE = 0.85
-_PILOT_MULTIPLES = 4.0 ** np.arange(-2, 4)
+# Shares and multiples. The first leave a margin on very noisy labels; the second are a last try.
+_PILOTS = ((0.85, 4.0 ** np.arange(-2, 4)), (0.95, 8.0 ** np.arange(5)))
 
 
 def estimate_bayes_risk(board: Scoreboard) -> float | None:
     """Return the least cross-validated error of some pilot fits, or None if none has a margin."""
-    data = board.data
-    board.score([_PILOT_SHARE * data.nu_limit], _PILOT_MULTIPLES * data.gamma_scale, "pilot")
+    for share, multiples in _PILOTS:
+        if board.best() is None:
+            board.score([share * board.data.nu_limit], multiples * board.data.gamma_scale, "pilot")
     while best := board.best():
         if not board.score(_nus(board, 2 * best.error, [1]), _gammas(board, best), "pilot"):
             return best.error

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from .._core.arrays import Floats, Indices
@@ -66,4 +67,9 @@ def _checked_groups(groups: Any, rows: int) -> NDArray[Any] | None:
         raise ValueError(
             f"groups must name one group for each of the {rows} rows, but has shape {values.shape}."
         )
-    return values
+    if len(missing := np.flatnonzero(pd.isna(values))):
+        raise ValueError(
+            f"Row {missing[0]} (counting from 0) has no group. Give it one of its own, or drop it."
+        )
+    # Splitters sort the groups, which a mixture of numbers and text would not allow.
+    return values.astype(str) if len(set(map(type, values.tolist()))) > 1 else values

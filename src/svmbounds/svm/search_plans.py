@@ -32,17 +32,17 @@ STRATEGIES = ("cv", *COARSE_STEPS)
 
 def run(board: Scoreboard, strategy: str, bayes_risk: float | str | None) -> float | None:
     """Fill the board, and return the Bayes risk that the search went by."""
-    if bayes_risk == "auto":
-        risk = estimate_bayes_risk(board)
-    else:
-        risk = None if strategy == "cv" or bayes_risk is None else float(bayes_risk)
-    if risk is None:
+    if strategy == "cv" and bayes_risk != "auto":
         search_everywhere(board)
-    elif strategy == "cv":
+        return None
+    risk = estimate_bayes_risk(board) if isinstance(bayes_risk, str) else bayes_risk
+    if risk is None:
+        return None
+    if strategy == "cv":
         search_round_estimate(board)
     else:
         search_round_risk(board, strategy, risk)
-    return risk
+    return float(risk)
 
 
 def search_everywhere(board: Scoreboard) -> None:

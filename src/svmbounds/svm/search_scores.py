@@ -56,12 +56,12 @@ class Scoreboard:
         *,
         fixed_nus: Sequence[float] | None,
         fixed_gammas: Sequence[float] | None,
-        n_jobs: int | None,
+        workers: int,
         progress: "tqdm[Any]",
     ) -> None:
         self._scorer = scorer
         self.data = data
-        self._n_jobs = n_jobs
+        self._workers = workers
         self._progress = progress
         self._trials: dict[tuple[float, float], Trial] = {}
         self._nus_asked_for: set[float] = set()
@@ -87,7 +87,7 @@ class Scoreboard:
         self._progress.total = len(self._trials) + count
         self._progress.set_postfix_str(stage)
         # Threads, because the columns share one matrix of distances.
-        scored = Parallel(self._n_jobs, backend="threading", return_as="generator")(
+        scored = Parallel(self._workers, backend="threading", return_as="generator")(
             delayed(self._scorer.score)(gamma, new) for gamma, new in columns.items()
         )
         for cells, (gamma, new) in zip(scored, columns.items(), strict=True):
@@ -108,6 +108,9 @@ class Scoreboard:
 
     def edges(self, trial: Trial) -> list[tuple[str, str]]:
         """Where nothing was tried beyond `trial`, as pairs such as ("gamma", "smallest")."""
+        closed = self._closed_edges | (
+            {("nu", "largest")} if trial.nu >= self.data.nu_limit else set()
+        )
         axes = {
             "nu": (trial.nu, self._nus_asked_for),
             "gamma": (trial.gamma, {other.gamma for other in self.trials}),
@@ -116,7 +119,7 @@ class Scoreboard:
             (name, end)
             for name, (value, tried) in axes.items()
             for end, extreme in (("smallest", min(tried)), ("largest", max(tried)))
-            if len(tried) > 1 and value == extreme and (name, end) not in self._closed_edges
+            if len(tried) > 1 and value == extreme and (name, end) not in closed
         ]
 
     def results(self, parameters: Sequence[str]) -> dict[str, Any]:
