@@ -14,8 +14,8 @@ from tqdm import tqdm
 from . import search_plans as plans
 from .estimators import NuSVC
 from .folds import FoldScorer
-from .search_advice import edge_message, refusal
 from .parameters import check_parameters
+from .search_advice import edge_message, refusal
 from .search_data import SearchData, prepare_search
 from .search_scores import Scoreboard, Trial, fit_status
 from .search_settings import check_search, given_values, searched_parameters
@@ -24,6 +24,7 @@ _MODEL_PARAMETERS = (
     *("kernel", "degree", "coef0", "q", "fit_intercept"),
     *("class_weight", "tol", "cache_size", "max_iter"),
 )
+_PADDING = 32  # the most rows that the solver adds to a Gram matrix
 
 
 class GridEdgeWarning(UserWarning):
@@ -203,7 +204,7 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
     def _workers(self, rows: int) -> int:
         """Use no more threads than have room for a Gram matrix each: sharing those gains more."""
         threads: int = effective_n_jobs(self.n_jobs)
-        room = self.cache_size * 2**20 / (8 * rows**2) - 1
+        room = self.cache_size * 2**20 / (8 * (rows + _PADDING) ** 2) - 1
         return int(min(threads, room)) if room >= 1 else threads
 
     def _train_winner(
