@@ -69,8 +69,8 @@ def assert_scores_match_plain_fits(search, X, y, cv, groups=None, **settings):
     [
         ("cv", np.arange(0.05, 1, 0.1), np.arange(-5, 6) / 100),
         ("25%", [0.12, 0.22, 0.32, 0.42, 0.52], [-0.05, -0.025, 0, 0.025, 0.05]),
-        ("10%", [0.22, 0.27, 0.32, 0.37, 0.42], None),
-        ("0%", [0.32], None),
+        ("10%", [0.22, 0.27, 0.32, 0.37, 0.42], [0]),
+        ("0%", [0.32], [0]),
     ],
 )
 def test_each_strategy_visits_the_papers_grids(strategy, coarse_nus, fine_offsets):
@@ -78,7 +78,7 @@ def test_each_strategy_visits_the_papers_grids(strategy, coarse_nus, fine_offset
     coarse = grid(coarse_nus, COARSE_GAMMAS)
     assert cells(search, "coarse") == coarse
     nu, gamma = winner_of(search, "coarse")
-    fine_nus = coarse_nus if fine_offsets is None else nu + np.array(fine_offsets)
+    fine_nus = nu + np.array(fine_offsets)
     assert cells(search, "fine") == grid(fine_nus, gamma * np.arange(1, 11) / 5) - coarse
     assert len(search.cv_results_["params"]) == len(cells(search))
     assert search.best_score_ == pytest.approx(np.nanmax(search.cv_results_["mean_test_score"]))

@@ -22,7 +22,7 @@ def format_report(searches: pd.DataFrame, errors: pd.DataFrame) -> str:
     settings = tables.settings_table(searches)
     table_2 = (
         f"Table 2. Test error in percent, mean ± deviation over {errors['split'].nunique()} "
-        f"splits, at the median winner of {searches['split'].nunique()} searches"
+        f"splits, at the median winner of the searches on {searches['split'].nunique()} of them"
     )
     sections = {table_2: _errors(errors, "measured", in_paper)}
     if in_paper:
@@ -34,7 +34,7 @@ def format_report(searches: pd.DataFrame, errors: pd.DataFrame) -> str:
         settings["nu"].map("{:.4f}".format), in_paper, lambda entry, i: f"{entry.nu[i]:.4f}"
     )
     sections["Table 4. Median gamma (the paper's sigma)"] = _beside_paper(
-        settings["gamma"].map("{:.2g}".format), in_paper, lambda entry, i: f"{entry.gamma[i]:g}"
+        settings["gamma"].map("{:.3g}".format), in_paper, lambda entry, i: f"{entry.gamma[i]:g}"
     )
     sections["Speed, in CPU time"] = _speed(searches)
     sections["Test error minus that of cv, in points, ± a paired 95% interval over the sets"] = (

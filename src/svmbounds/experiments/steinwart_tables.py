@@ -67,4 +67,4 @@ def paired_table(results: pd.DataFrame) -> pd.DataFrame:
 def mishap_table(errors: pd.DataFrame) -> pd.Series:
     """How many splits did not simply converge, by source of settings, set, search and status."""
     mishaps = errors[errors["status"] != "converged"]
-    return mishaps.groupby(["settings", "set", "search", "status"], sort=False).size()
+    return mishaps.groupby(["settings", "set", "search", "status"]).size()

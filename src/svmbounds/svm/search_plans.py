@@ -26,7 +26,7 @@ COARSE_GAMMAS = [5 * 10.0**k for k in range(-4, 3)]
 # Coarse steps go round twice the Bayes risk, fine steps round the coarse winner. The paper's text
 # centres the fine "25%" steps on twice the risk too, but its Table 4 is out of their reach.
 COARSE_STEPS = {"25%": Steps(0.1, 2), "10%": Steps(0.05, 2), "0%": Steps(0, 0)}
-FINE_STEPS = {"cv": Steps(0.01, 5), "25%": Steps(0.025, 2)}
+FINE_STEPS = {"cv": Steps(0.01, 5), "25%": Steps(0.025, 2), "10%": Steps(0, 0), "0%": Steps(0, 0)}
 STRATEGIES = ("cv", *COARSE_STEPS)
 
 
@@ -59,12 +59,9 @@ def search_everywhere(board: Scoreboard) -> None:
 
 def search_round_risk(board: Scoreboard, strategy: str, bayes_risk: float) -> None:
     """The paper's "25%", "10%" and "0%" searches."""
-    nus = COARSE_STEPS[strategy].around(2 * bayes_risk)
-    board.score(nus, COARSE_GAMMAS, "coarse")
+    board.score(COARSE_STEPS[strategy].around(2 * bayes_risk), COARSE_GAMMAS, "coarse")
     if best := board.best():
-        if strategy in FINE_STEPS:
-            nus = FINE_STEPS[strategy].around(best.nu)
-        board.score(nus, _fine_gammas(best.gamma), "fine")
+        board.score(FINE_STEPS[strategy].around(best.nu), _fine_gammas(best.gamma), "fine")
 
 
 def _fine_gammas(coarse_winner: float) -> list[float]:
