@@ -236,3 +236,27 @@ def test_sparse_rows_too_wide_to_be_dense(kernel):
     expected = NuSVC(nu=0.4, kernel=kernel, gamma=0.1, tol=1e-8).fit(X, y).decision_function(X)
     model = NuSVC(nu=0.4, kernel=kernel, gamma=0.1, tol=1e-8).fit(wide, y)
     assert model.decision_function(wide) == pytest.approx(expected, abs=1e-6)
+
+
+def test_extreme_weights_nu_and_cache_size():
+    X, y = twonorm(200)
+    expected = pytest.approx(NuSVC(0.3, tol=1e-8).fit(X, y).decision_function(X), abs=1e-6)
+    for weight in (1e-30, 1e307):
+        assert NuSVC(0.3, tol=1e-8).fit(X, y, np.full(200, weight)).decision_function(X) == expected
+    assert NuSVC(0.3, tol=1e-8, cache_size=1e-6).fit(X, y).decision_function(X) == expected
+    hard = HardMarginSVC("rbf").fit(X, y).decision_function(X)
+    assert NuSVC(1e-30).fit(X, y).decision_function(X) == pytest.approx(hard)
+
+
+def test_a_far_outlier_leaves_a_linear_fit_alone():
+    X, y = twonorm(200)
+    model = NuSVC(0.3, kernel="linear", tol=1e-8)
+    X[0] = 1e3 * y[0]
+    expected = model.fit(X, y).coef_
+    X[0] = 1e9 * y[0]
+    assert model.fit(X, y).coef_ == pytest.approx(expected, abs=1e-6)
+
+
+def test_thin_hard_margins_take_few_steps():
+    X = np.random.default_rng(0).random((300, 1000, 2))
+    assert max(HardMarginSVC(tol=1e-6).fit(x, x[:, 0] > x[:, 1]).n_iter_[0] for x in X) < 2000

@@ -156,3 +156,32 @@ def test_a_refused_fit_leaves_the_estimator_as_it_was():
     assert model.decision_function(X).tolist() == before.tolist()
     with pytest.raises(NotFittedError):
         NuSVC().predict(X)
+
+
+@pytest.mark.parametrize(
+    "y",
+    [["a", np.nan, "b"], np.array(["2020", "NaT", "2021"], "datetime64[Y]")],
+    ids=["NaN", "NaT"],
+)
+def test_a_missing_label_is_no_class(y):
+    with pytest.raises(ValueError, match="labels are missing"):
+        NuSVC().fit([[0], [1], [2]], y)
+
+
+def test_a_margin_hidden_by_the_features_sizes_says_so():
+    X = twonorm(200, 2)[0]
+    with pytest.raises(InseparableError, match=r"^The features' ranges run from .* standardise"):
+        HardMarginSVC().fit(X * [1, 1e8], X[:, 0] > 0)
+    with pytest.raises(VanishedMarginError, match=r"^These sparse features share a large offset"):
+        NuSVC(0.3, kernel="linear").fit(sparse.csr_array(X + 1e8), X[:, 0] > 0)
+    with pytest.raises(KernelOverflowError):
+        NuSVC().fit(X * 1e200, X[:, 0] > 0)
+
+
+def test_distances_and_broken_kernel_functions():
+    X, y = twonorm(20, 1)
+    with pytest.raises(ValueError, match="Pass similarities"):
+        NuSVC(kernel="precomputed").fit(np.abs(X - X.T), y)
+    for function in (lambda A, B: A, lambda A, B: A @ B.T * np.nan):
+        with pytest.raises(ValueError, match=r"finite values of shape \(20, 20\)"):
+            NuSVC(kernel=function).fit(X, y)

@@ -106,7 +106,9 @@ def test_labels_of_any_type(labels):
     X, y = twonorm(60)
     labels = np.asarray(labels)
     expected = labels[(NuSVC().fit(X, y).predict(X) > 0).astype(int)]
-    assert NuSVC().fit(X, labels[(y > 0).astype(int)]).predict(X).tolist() == expected.tolist()
+    model = NuSVC().fit(X, labels[(y > 0).astype(int)])
+    assert model.predict(X).tolist() == expected.tolist()
+    assert model.score(X, expected) == 1
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])

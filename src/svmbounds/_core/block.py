@@ -1,11 +1,13 @@
 """Solve a dual problem whose whole Gram matrix is in memory."""
 
 from .arrays import Floats, Reals
-from .dual import RUNNING, UNCONVERGED, Dual, Goal, survey
+from .dual import RUNNING, UNCONVERGED, Dual, Goal, Survey, survey
 from .jit import compiled, helper
 from .lanes import filled, is_single, load, scratch, store, total, widened, width_of
 from .newton import MOST_FREE_ROWS, take_newton_step
 from .smo import Workspace, prepare, take_pair_steps
+
+_CHEAP_NEWTON = 48  # free rows
 
 
 @compiled
@@ -52,6 +54,31 @@ def _newton_cost(free: int, solves: int, size: int, lanes: int) -> float:
     return (cycles + size * (15.0 + free / 4)) / (24.0 * size / lanes + 150)
 
 
+@helper
+def _adjusted(patience: float, worth: float) -> float:
+    """Wait less after a Newton step that gained more than pair steps of equal cost, else more."""
+    if worth > 1:
+        return patience / 3 if patience > 0.05 else patience
+    return patience * 3 if patience < 9 else patience
+
+
+@helper
+def _clipped(count: int, most: int) -> int:
+    return 0 if count < 0 else count if count < most else most
+
+
+@helper
+def _collect(gram: Reals, work: Workspace, dual: Dual, known: Floats, found: Survey) -> None:
+    """Bring the gradient up to date after pair steps."""
+    if is_single(gram):
+        catch_up(gram, dual, known)  # The workspace's rounding must not pile up.
+        return
+    for at in range(0, len(known), width_of(known)):
+        threshold = found.first_threshold if at < dual.split else found.second_threshold
+        store(dual.gradient, at, widened(work.gradient, at) + threshold)
+        store(known, at, load(dual.alpha, at))
+
+
 @compiled
 def solve_block(gram: Reals, dual: Dual, goal: Goal, limit: int) -> tuple[int, int]:
     """Alternate pair steps and Newton steps; return the status and the steps spent.
@@ -67,39 +94,31 @@ def solve_block(gram: Reals, dual: Dual, goal: Goal, limit: int) -> tuple[int, i
         work.diagonal[row] = gram[row, row]
         known[row] = dual.alpha[row]
     spent = since_newton = 0
-    patience, pair_rate = 1.0, 0.0
+    patience, pair_rate, pivoting = 1.0, 0.0, False
     while True:
         found = survey(dual, goal)
         if found.status != RUNNING or spent >= limit:
             return (UNCONVERGED if found.status == RUNNING else found.status), spent
         flat = goal.epsilon * found.kernel_scale
         free = found.first_free + found.second_free
-        cost = _newton_cost(free, 1 + free // 8, size, lanes)
+        wait = 0 if pivoting else int(patience * _newton_cost(free, 1 + free // 8, size, lanes))
 
-        if since_newton > patience * cost and 1 < free <= MOST_FREE_ROWS:
+        if since_newton > wait and 1 < free <= MOST_FREE_ROWS:
             cost = _newton_cost(free, take_newton_step(gram, dual, free, flat), size, lanes)
-            paid = catch_up(gram, dual, known) > pair_rate * cost
-            if paid and patience > 0.05:
-                patience /= 3
-            elif not paid and patience < 9:
-                patience *= 3
+            worth = catch_up(gram, dual, known) / (pair_rate * cost)
+            if not pivoting:
+                patience = _adjusted(patience, worth)
+            # Of several rows just freed, a Newton step may drop the very one that would help,
+            # and do so for ever. A row freed alone is sure to be kept.
+            pivoting = not pivoting and worth < 10 and free <= _CHEAP_NEWTON
             spent += int(cost)
             since_newton = 0
-            continue
-
-        prepare(work, dual, found)
-        stretch = int(patience * cost) - since_newton
-        stretch = stretch if stretch > 0 else 0
-        stretch = 8 + free // 2 + (stretch if stretch < 4 * size else 4 * size)
-        stretch = stretch if stretch < limit - spent else limit - spent
-        steps, pair_rate = take_pair_steps(gram, dual, work, 0.7 * found.target, stretch, flat)
-        if is_single(gram):
-            catch_up(gram, dual, known)  # Rounding must not pile up over the steps.
         else:
-            for at in range(0, size, width_of(known)):
-                threshold = found.first_threshold if at < dual.split else found.second_threshold
-                store(dual.gradient, at, widened(work.gradient, at) + threshold)
-                store(known, at, load(dual.alpha, at))
-        steps = steps if steps else 1
-        spent += steps
-        since_newton += steps
+            stretch = 1 if pivoting else 8 + free // 2 + _clipped(wait - since_newton, 4 * size)
+            prepare(work, dual, found)
+            steps, pair_rate = take_pair_steps(
+                gram, dual, work, 0.7 * found.target, _clipped(stretch, limit - spent), flat
+            )
+            _collect(gram, work, dual, known, found)
+            spent += steps + (steps == 0)
+            since_newton += steps + (steps == 0)

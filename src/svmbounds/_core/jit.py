@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -28,7 +29,12 @@ class _CoreCache(FunctionCache):  # type: ignore[misc]
         self._cache_file._source_stamp = _SOURCES
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        loaded = super().load_overload(sig, target_context)
+        try:
+            loaded = super().load_overload(sig, target_context)
+        except (OSError, EOFError, pickle.UnpicklingError):  # damaged, as by a crash
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
         # Two processes that compile at once can file one signature under the other's name.
         return loaded if loaded is not None and loaded.signature.args == tuple(sig) else None
 

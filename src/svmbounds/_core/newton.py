@@ -14,8 +14,9 @@ from .dual import DUST, Dual
 from .jit import compiled, helper
 from .lanes import filled, scratch, store, width_of
 
-# More free rows than this would keep Ctrl-C waiting.
+# More than these would keep Ctrl-C waiting.
 MOST_FREE_ROWS = 1200
+_WORK_PER_WALK = 4e8
 
 
 @helper
@@ -23,16 +24,14 @@ def _list_free_rows(dual: Dual, rows: Indices, anchors: Indices) -> int:
     """List the free rows other than the anchors, each beside its anchor; return how many."""
     count = 0
     for start, stop in ((0, dual.split), (dual.split, len(dual.alpha))):
-        anchor, deepest = -1, 0.0
+        anchor = -1
         for row in range(start, stop):
-            room = dual.upper[row] - dual.alpha[row]
-            depth = room if room < dual.alpha[row] else dual.alpha[row]
-            if depth > deepest:
-                anchor, deepest = row, depth
-        for row in range(start, stop):
-            if 0 < dual.alpha[row] < dual.upper[row] and row != anchor:
-                rows[count], anchors[count] = row, anchor
-                count += 1
+            if 0 < dual.alpha[row] < dual.upper[row]:
+                if anchor < 0:
+                    anchor = row
+                else:
+                    rows[count], anchors[count] = row, anchor
+                    count += 1
     return count
 
 
@@ -55,22 +54,35 @@ def _shift(dual: Dual, row: int, change: float) -> None:
 
 
 @helper
+def _replace_anchor(factor: Floats, rows: Indices, anchors: Indices, count: int, old: int) -> int:
+    """Make the group's first moving row its anchor, and return that row's position.
+
+    Its change becomes minus the sum of the later ones', which keeps the factor triangular.
+    """
+    heir = -1
+    for at in range(count):
+        if anchors[at] == old:
+            if heir >= 0 and factor[at, at]:
+                for earlier in range(heir + 1):
+                    factor[earlier, at] -= factor[earlier, heir]
+            elif factor[at, at]:
+                heir = at
+    for at in range(count):
+        anchors[at] = rows[heir] if anchors[at] == old else anchors[at]
+    return heir
+
+
+@helper
 def _walk(
-    dual: Dual,
-    rows: Indices,
-    anchors: Indices,
-    count: int,
-    factor: Floats,
-    direction: Floats,
+    dual: Dual, rows: Indices, anchors: Indices, count: int, factor: Floats, direction: Floats
 ) -> int:
     """Head for the minimum, fixing each row that meets a bound; return the number of solves."""
-    first_anchor, second_anchor = anchors[0], anchors[count - 1]
     solves = 0
-    while solves * count * count < 2e8:
+    while solves * count * count < _WORK_PER_WALK:
         solves += 1
         cholesky.solve(factor, count, direction)
-
-        length, blocker = 1.0, -1
+        first_anchor, second_anchor = anchors[0], anchors[count - 1]
+        length, blocker, blocked_anchor = 1.0, -1, -1
         first_rate = second_rate = 0.0
         for at in range(count):
             if anchors[at] == first_anchor:
@@ -83,15 +95,16 @@ def _walk(
         if not abs(first_rate + second_rate) < math.inf:
             break
         for anchor, rate in ((first_anchor, first_rate), (second_anchor, second_rate)):
-            room = _room(dual, anchor, rate)
-            if room < length:
-                length, blocker = room, -1
+            if _room(dual, anchor, rate) < length:
+                length, blocked_anchor = _room(dual, anchor, rate), anchor
 
         _shift(dual, first_anchor, length * first_rate)
         _shift(dual, second_anchor, length * second_rate)
         for at in range(count):
             _shift(dual, rows[at], length * direction[at])
             factor[at, count] *= 1 - length
+        if blocked_anchor >= 0:
+            blocker = _replace_anchor(factor, rows, anchors, count, blocked_anchor)
         if blocker < 0:
             break
         cholesky.drop(factor, count, blocker)

@@ -14,7 +14,8 @@ Marks = NDArray[np.bool_]
 
 @helper
 def _bracket(keys: Floats, length: int, wanted: int) -> tuple[float, float, int]:
-    """Two values between which the `wanted`-th smallest key lies, and the count up to the first.
+    """A value below which lie nearly `wanted` keys, one up to which the next keys tie, and the
+    count below the first.
 
     Bisection, because counting vectorises and sorting does not.
     """
@@ -24,8 +25,10 @@ def _bracket(keys: Floats, length: int, wanted: int) -> tuple[float, float, int]
         high = keys[at] if keys[at] > high else high
     below = 0
     for _ in range(40):
-        if not (length > wanted > below + wanted // 16):
+        if length <= wanted:
             break
+        if below + wanted // 16 >= wanted:
+            return low, -math.inf, below
         middle, count = (low + high) / 2, 0
         for at in range(length):
             count += keys[at] < middle

@@ -11,12 +11,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.arrays import Floats
 from . import decision
+from .errors import VanishedMarginError
 from .evaluator import Matrix
-from .inputs import Labels, new_rows, scale_gamma, training_rows, weigh_labels
+from .inputs import Labels, new_rows, scale_gamma, scale_trouble, training_rows, weigh_labels
 from .kernels import FOURIER_KERNELS, Kernel, linear_weights
 from .pair import Pair, PairFit
 from .parameters import check_parameters
@@ -72,7 +74,12 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
         if self.kernel == "precomputed" and sparse.issparse(X):
             raise ValueError("A precomputed kernel cannot be sparse. Pass X.toarray().")
         self.gamma_ = self._resolve_gamma(X, labels.weights)
-        fits = self._fit_pairs(X, labels)
+        try:
+            fits = self._fit_pairs(X, labels)
+        except VanishedMarginError as error:
+            if self.kernel != "precomputed" and (trouble := scale_trouble(X)):
+                error.args = (f"{trouble} {error}",)
+            raise
 
         self.classes_, self.class_weight_ = labels.classes, labels.class_weights
         support, counts, self.dual_coef_ = decision.lay_out(fits, labels.members, X.shape[0])
@@ -196,6 +203,14 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
             return self.classes_[(values[:, 0] > 0).astype(np.intp)]
         score = decision.one_against_rest if self.break_ties else decision.count_votes
         return self.classes_[score(values, len(self.classes_)).argmax(axis=1)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy."""
+        predicted, y = self.predict(X), np.asarray(y)
+        if y.dtype.kind in "fOSM" and np.isin(y, self.classes_).all():
+            # scikit-learn takes labels such as 0.5 and 1.5 for a regression target.
+            predicted, y = (np.searchsorted(self.classes_, labels) for labels in (predicted, y))
+        return float(accuracy_score(y, predicted, sample_weight=sample_weight))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "dual_coef_")

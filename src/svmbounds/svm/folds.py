@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.base import clone
 
 from .._core.arrays import Floats, Indices
-from .._core.dual import CONVERGED, UNCONVERGED, Goal, survey
+from .._core.dual import CONVERGED, VANISHED, Goal, survey
 from .._core.exponential import exponentiate
 from .._core.folds import start_fold
 from .._core.lanes import aligned_empty
@@ -139,19 +139,22 @@ class FoldScorer:
         assert self._folds is not None
         goal = Goal(float(self._template.tol), 0.0, Gaussian.epsilon, True)
         groups = len(self._problem.groups)
+        # From a poor start a plain fit, with its pilot and working sets, is the quicker way.
+        patience = min(self._template.max_iter, 20_000 + 20 * len(block.rows))
         block.refresh()
         predictions = []
         for fold, split in zip(self._folds, self._splits, strict=True):
             start_fold(
                 block.gram, block.dual, fold.upper, min(nu, fold.nu_limit) * fold.weight / groups
             )
-            status, _ = block.solve(goal, self._template.max_iter)
+            status, _ = block.solve(goal, patience)
             found = survey(block.dual, goal)
-            if status != CONVERGED or found.margin <= 0:
-                return Cell("unconverged" if status == UNCONVERGED else "collapsed")
+            if status == VANISHED or (status == CONVERGED and found.margin <= 0):
+                return Cell("collapsed")
             values = block.dual.gradient[fold.test_slots] * block.signs[fold.test_slots]
             values += (found.first_threshold - found.second_threshold) / 2
-            if np.abs(values).min(initial=np.inf) > _TOO_CLOSE_TO_CALL * found.target:
+            clear = np.abs(values).min(initial=np.inf) > _TOO_CLOSE_TO_CALL * found.target
+            if status == CONVERGED and clear:
                 predictions.append((values > 0).astype(np.intp))
             elif isinstance(plain := self._plain_fold(gamma, nu, *split), str):
                 return Cell(plain)

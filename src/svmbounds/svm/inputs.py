@@ -13,10 +13,14 @@ from sklearn.utils.validation import check_array, validate_data
 from .._core.arrays import Floats, Indices
 from .errors import SingleClassError
 from .evaluator import Matrix, squared_norms
-from .kernels import as_rows, row_blocks
+from .kernels import Kernel, as_rows, row_blocks
 from .pair import nu_limit
+from .products import Linear
 
 _ARRAY_RULES = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": False}
+
+
+_MISSING_LABELS = "y contains NaN: some labels are missing. Drop the rows without a label."
 
 
 def _is_plain(X: Any) -> bool:
@@ -43,6 +47,8 @@ def _finite_rows(X: Any) -> Matrix:
 
 def training_rows(estimator: Any, X: Any, y: Any) -> tuple[Matrix, Any]:
     """Check X and y, and record the features' number and names on the estimator."""
+    if isinstance(y, list | tuple) and any(isinstance(v, float) and math.isnan(v) for v in y):
+        raise ValueError(_MISSING_LABELS)  # Among text, NumPy would make it the label "nan".
     plain_labels = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuU"
     if _is_plain(X) and plain_labels and len(X) == len(y):
         estimator.n_features_in_ = X.shape[1]
@@ -82,6 +88,12 @@ def checked_weights(sample_weight: Any, rows: int) -> Floats:
     return np.asarray(weights)
 
 
+def _moderate(weights: Floats) -> Floats:
+    """Only the weights' ratios matter, and extreme ones would leave float32's range."""
+    largest = weights.max()
+    return weights if largest == 0 or 1e-6 <= largest <= 1e6 else weights / largest
+
+
 @dataclass(frozen=True)
 class Labels:
     """The classes that have any weight."""
@@ -106,11 +118,13 @@ def weigh_labels(y: Any, sample_weight: Any = None, class_weight: Any = None) ->
             f"The labels mix types ({kinds}), which may mean that some are missing. "
             "Drop the rows without a label, and give the rest one type."
         ) from None
+    if np.any(classes != classes):  # NaN or NaT
+        raise ValueError(_MISSING_LABELS)
     codes = np.searchsorted(classes, y)
     # Two values are two classes whatever their type; more may be a regression target.
     if len(classes) > 2:
         check_classification_targets(y if y.dtype.kind == "f" else codes)
-    weights = checked_weights(sample_weight, len(y))
+    weights = _moderate(checked_weights(sample_weight, len(y)))
     totals = np.bincount(codes, weights, len(classes))
     if class_weight is None:
         factors = np.ones(len(classes))
@@ -120,7 +134,7 @@ def weigh_labels(y: Any, sample_weight: Any = None, class_weight: Any = None) ->
         factors = compute_class_weight(class_weight, classes=classes, y=y)
         if not np.all(np.isfinite(factors) & (factors >= 0)):
             raise ValueError(f"class_weight must be finite and not negative; got {class_weight}.")
-    weights = weights if class_weight is None else weights * factors[codes]
+    weights = weights if class_weight is None else _moderate(weights * factors[codes])
 
     kept = np.flatnonzero(totals * factors)
     if len(kept) < 2:
@@ -134,6 +148,7 @@ def weigh_labels(y: Any, sample_weight: Any = None, class_weight: Any = None) ->
     return Labels(classes[kept], members, weights, factors[kept])
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def scale_gamma(kernel: str, X: Matrix, weights: Floats | None = None) -> float:
     """What `gamma="scale"` means: 1 / (features × variance), with a weight as so many copies."""
     rows, features = X.shape
@@ -148,4 +163,26 @@ def scale_gamma(kernel: str, X: Matrix, weights: Floats | None = None) -> float:
         spread = sum(float(share[at] @ squared_norms(X[at] - mean)) for at in row_blocks(X))
     if kernel == "weak-fourier":  # Its exponent grows like π·γ²·Σ|x - z|.
         spread = math.sqrt(math.pi * math.sqrt(features * spread))
-    return 1 / spread if spread > 0 else 1.0
+    if not spread < math.inf:
+        raise Kernel(kernel).overflow()
+    return 1 / spread if spread > 1e-300 else 1.0
+
+
+def scale_trouble(X: Matrix) -> str | None:
+    """A sentence on how the features' sizes alone could hide a margin, if they could."""
+    if sparse.issparse(X):
+        X = Linear(X, balanced=False).features  # only the columns in use
+    low, high = X.min(axis=0), X.max(axis=0)
+    low, high = (end.toarray().ravel() if sparse.issparse(end) else end for end in (low, high))
+    ranges = (high - low)[high > low]
+    if len(ranges) == 0:
+        return None
+    if ranges.max() > 1e3 * ranges.min():
+        trouble = f"The features' ranges run from {ranges.min():.2g} to {ranges.max():.2g}"
+    elif ranges.max() < 1e-100:
+        trouble = f"The features vary by only {ranges.max():.2g}"
+    elif np.abs(low).max() > 1e3 * ranges.max() and sparse.issparse(X):
+        trouble = "These sparse features share a large offset"
+    else:
+        return None
+    return f"{trouble}, which can hide a margin: standardise them first."

@@ -14,7 +14,7 @@ from .evaluator import Evaluator, Matrix, squared_norms
 from .fourier import StrongFourier, WeakFourier
 from .gaussian import Gaussian
 from .precomputed import Precomputed, check_gram
-from .products import Linear, Products, SparseGaussian
+from .products import Linear, Products, SparseGaussian, middle_of
 from .threads import SERIAL, Threads, slices
 
 FOURIER_KERNELS = ("strong-fourier", "weak-fourier")
@@ -145,8 +145,15 @@ class Kernel:
     def matrix(self, A: Any, B: Any) -> Floats:
         """k(a, b) for every row of `A` and of `B`."""
         if self.function is not None:
-            values = self.function(A, B)
-            return np.asarray(as_rows(values, like=np.empty(0)))
+            values = np.asarray(as_rows(self.function(A, B), like=np.empty(0)))
+            shape = np.shape(A)[0], np.shape(B)[0]
+            if values.shape != shape or not np.isfinite(values).all():
+                raise ValueError(
+                    f"The kernel function must return finite values of shape {shape}, one for each "
+                    f"pair of rows. It returned shape {values.shape}, of which "
+                    f"{np.sum(~np.isfinite(values))} are not finite."
+                )
+            return values
         B = as_rows(B)
         A = as_rows(A, like=B)
         evaluator = self.evaluator(B)
@@ -206,7 +213,7 @@ def row_blocks(X: Matrix) -> list[slice]:
 def linear_weights(vectors: Matrix, coefficients: Floats) -> Floats:
     """w = Σ_j coefficients[j]·vectors[j], without the digits that a common offset would cost."""
     if not sparse.issparse(vectors) and is_balanced(coefficients):
-        origin = vectors[0]
+        origin = middle_of(vectors)
         terms = (coefficients[at] @ (vectors[at] - origin) for at in row_blocks(vectors))
         return np.asarray(sum(terms))
     return np.asarray(vectors.T @ coefficients)

@@ -68,11 +68,15 @@ class Pair:
         return self.negative.weight + self.positive.weight
 
     @property
+    def _least_weight(self) -> float:
+        return min(self.negative.least_weight, self.positive.least_weight)
+
+    @property
     def _limit(self) -> float:
         return nu_limit(self.negative.weight, self.positive.weight, self.fit_intercept)
 
     def fit_hard_margin(self) -> PairFit:
-        if (fit := self._attempt(None)) is None:
+        if (fit := self._attempt(self._least_weight / (2 * self._weight))) is None:
             raise InseparableError(
                 f"The classes {self._classes} cannot be separated with this kernel, or only by a margin too "
                 "thin for floating point, so there is no hard margin. Use NuSVC, which allows "
@@ -103,26 +107,21 @@ class Pair:
                 return fit
         raise VanishedMarginError(self._hopeless)
 
-    def _attempt(self, nu: float | None) -> PairFit | None:
-        """Fit at `nu`, or with a hard margin for None. Returns None if the margin vanishes."""
+    def _attempt(self, nu: float) -> PairFit | None:
+        """The fit at `nu`, or None if its margin vanishes."""
         problem = pose(self.negative, self.positive, self.radius, self.fit_intercept)
-        groups = len(problem.groups)
-        if nu is None:
+        total = nu * self._weight / len(problem.groups)
+        # Where no α can reach its bound the margin is hard, and any total gives the same model.
+        if hard := total < 0.99 * self._least_weight:
             total = 1.0
-            problem.dual.upper[:] = 2 * total  # never reached
-        else:
-            total = nu * self._weight / groups
+            problem.dual.upper[:] = 2 * total
         solver = Solver(self.evaluator, self.budget)
         found = solver.solve(problem, total)
         if found.status == VANISHED:
             return None
-        # A hard margin is the ν-SVM at any ν small enough to leave the upper bounds idle.
-        reported_nu = 0.5 / self._weight if nu is None else nu
-        return self._read(problem, found, reported_nu, total * groups, nu is None, solver.steps)
+        return self._read(problem, found, nu, hard, solver.steps)
 
-    def _read(
-        self, problem: Part, found: Survey, nu: float, mass: float, hard: bool, steps: int
-    ) -> PairFit:
+    def _read(self, problem: Part, found: Survey, nu: float, hard: bool, steps: int) -> PairFit:
         split = len(self.negative.rows)
         negative = self.negative.share_out(problem.dual.alpha[:split], hard)
         positive = self.positive.share_out(problem.dual.alpha[split:], hard)
@@ -133,7 +132,7 @@ class Pair:
             coefficients=np.concatenate([-negative.alpha, positive.alpha]) / scale,
             intercept=(found.first_threshold - found.second_threshold) / 2 / scale,
             nu=nu,
-            margin=found.margin * nu / mass,
+            margin=found.margin * nu / problem.dual.alpha.sum(),
             relative_gap=found.gap / scale,
             free_counts=(negative.free, positive.free),
             steps=steps,

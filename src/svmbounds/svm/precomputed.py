@@ -39,6 +39,11 @@ def check_gram(gram: Floats) -> None:
             f"Precomputed matrix must be a square matrix, with the kernel's value for every pair "
             f"of training rows; this one is {gram.shape[0]}x{gram.shape[1]}."
         )
+    if not gram.diagonal().any() and gram.min() >= 0 and gram.any():
+        raise ValueError(
+            "The kernel matrix is 0 on its diagonal and positive elsewhere, as distances are. "
+            "Pass similarities, such as exp(-gamma * distances**2)."
+        )
     slack = 1e-5 * max(gram.max(), -gram.min())  # It may have been computed in float32.
     for start in range(0, len(gram), 512):
         band = slice(start, start + 512)

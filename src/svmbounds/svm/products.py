@@ -27,6 +27,12 @@ def _arrays(matrix: Matrix) -> SparseRows:
     return SparseRows(matrix.indptr, matrix.indices, matrix.data)
 
 
+def middle_of(X: Floats) -> Floats:
+    """A point among the rows that no outlier can drag away."""
+    sample = X[:: 1 + len(X) // 32]
+    return np.sort(sample, axis=0)[len(sample) // 2]
+
+
 class Products(Evaluator):
     """`finish(⟨x, z⟩)`, where `finish` works in place."""
 
@@ -72,7 +78,7 @@ class Linear(Products):
 
     def __init__(self, X: Matrix, balanced: bool) -> None:
         centred = balanced and not sparse.issparse(X)
-        self.centre = X[:: 1 + len(X) // 256].mean(axis=0) if centred else None
+        self.centre = middle_of(X) if centred else None
         super().__init__(X, lambda products: None)
 
     def embed(self, X: Matrix) -> Matrix:

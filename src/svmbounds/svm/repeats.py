@@ -38,6 +38,10 @@ class DistinctRows:
             self.weights = np.asarray(np.bincount(self.place, self._member_weights), np.float64)
 
     @property
+    def least_weight(self) -> float:
+        return float(self._member_weights.min())
+
+    @property
     def is_unweighted(self) -> bool:
         return bool(np.all(self._member_weights == 1))
 

@@ -174,4 +174,4 @@ class Solver:
 
     def _rows_that_fit(self, evaluator: Evaluator) -> int:
         rows = math.isqrt(int(self._budget.cache_bytes / np.dtype(evaluator.dtype).itemsize))
-        return max(rows - 64, 192)  # less the padding; a smaller block would save no memory
+        return max(rows - 64, 320)  # less the padding; a smaller block would save no memory

@@ -1,0 +1,126 @@
+"""Time and peak memory as the rows grow, threads, start-up and Ctrl-C. Linux only.
+
+Each measurement runs in a fresh process, which is this script called with a task's name.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from problems import twonorm
+from timing import duration, print_header, print_row, race
+
+RESULTS = Path(__file__).parent / "results" / "scale.csv"
+SETTINGS = {"rbf": {"nu": 0.15, "gamma": 0.02}, "linear": {"nu": 0.3, "kernel": "linear"}}
+SIZES = {
+    "rbf": [1000, 3000, 10_000, 30_000, 100_000, 300_000],
+    "linear": [1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000],
+}
+
+
+def in_fresh_process(task, *arguments, **environment):
+    command = [sys.executable, __file__, task.__name__, json.dumps(arguments)]
+    settings = os.environ | {"OPENBLAS_NUM_THREADS": "1"} | environment
+    return json.loads(subprocess.check_output(command, env=settings))
+
+
+def resident_megabytes(field):
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) / 1024 for line in lines if line.startswith(field))
+
+
+def one_fit(kernel, rows):
+    from svmbounds import NuSVC
+
+    model = NuSVC(**SETTINGS[kernel]).fit(*twonorm(1200))
+    X, y = twonorm(rows)
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before, started = resident_megabytes("VmRSS"), time.perf_counter()
+    model.fit(X, y)
+    seconds = time.perf_counter() - started
+    return seconds, resident_megabytes("VmHWM") - before, X.nbytes / 2**20
+
+
+def first_fit():
+    """Seconds to import, then to fit and predict."""
+    started = time.perf_counter()
+    from svmbounds import NuSVC
+
+    imported = time.perf_counter()
+    X, y = twonorm(3000)
+    NuSVC(nu=0.15, gamma=0.02, tol=1e-9).fit(X, y).predict(X)
+    return imported - started, time.perf_counter() - imported
+
+
+def longest_deafness():
+    """The longest wait for a signal's handler, in fits that stress each compiled loop."""
+    from svmbounds import NuSVC
+
+    first_fit()
+    NuSVC(**SETTINGS["linear"]).fit(*twonorm(3000))
+    problems = [
+        (twonorm(100_000), SETTINGS["rbf"]),
+        (twonorm(1_000_000), SETTINGS["linear"]),
+        (twonorm(20_000, 8), {"nu": 0.02, "gamma": 0.3}),
+        (twonorm(3000, 3000), {"nu": 0.3}),
+    ]
+    heard = []
+    signal.signal(signal.SIGALRM, lambda *_: heard.append(time.perf_counter()))
+    signal.setitimer(signal.ITIMER_REAL, 0.005, 0.005)
+    for problem, options in problems:
+        NuSVC(**options).fit(*problem)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    return max(later - earlier for earlier, later in zip(heard, heard[1:], strict=False))
+
+
+def report_sizes():
+    print_header("Kernel", "Rows", "Time", "Peak memory beyond the data", "Allowed")
+    lines = ["kernel,rows,seconds,peak_megabytes,allowed_megabytes"]
+    for kernel, sizes in SIZES.items():
+        for rows in sizes:
+            seconds, peak, data = in_fresh_process(one_fit, kernel, rows)
+            allowed = 200 + 3 * data
+            print_row(kernel, f"{rows:,}", duration(seconds), f"{peak:.0f} MB", f"{allowed:.0f} MB")
+            lines.append(f"{kernel},{rows},{seconds:.4g},{peak:.1f},{allowed:.1f}")
+    RESULTS.parent.mkdir(exist_ok=True)
+    RESULTS.write_text("\n".join(lines) + "\n")
+
+
+def report_threads():
+    from svmbounds import NuSVC
+
+    X, y = twonorm(100_000)
+    models = {jobs: NuSVC(n_jobs=jobs, **SETTINGS["rbf"]) for jobs in (1, 2)}
+    print_header("twonorm 100,000 × 20", "1 thread", "2 threads", "Speed-up", "Same result")
+    for name, work in {
+        "fit": lambda model: model.fit(X, y).dual_coef_,
+        "predict": lambda model: model.predict(X),
+    }.items():
+        jobs = {
+            count: lambda model=model, work=work: work(model) for count, model in models.items()
+        }
+        seconds, results = race(jobs, rounds=3)
+        same = results[1].tolist() == results[2].tolist()
+        print_row(name, *map(duration, seconds.values()), f"{seconds[1] / seconds[2]:.2f}×", same)
+
+
+def report_startup():
+    print_header("Run", "Import", "First fit and prediction")
+    with tempfile.TemporaryDirectory() as cache:
+        for name in ("first", "later"):
+            print_row(name, *map(duration, in_fresh_process(first_fit, NUMBA_CACHE_DIR=cache)))
+    print(f"\nLongest wait for Ctrl-C: {duration(in_fresh_process(longest_deafness))}")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        print(json.dumps(globals()[sys.argv[1]](*json.loads(sys.argv[2]))))
+    else:
+        report_sizes()
+        report_threads()
+        report_startup()

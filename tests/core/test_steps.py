@@ -1,0 +1,143 @@
+"""The solver's compiled steps, each against a naive twin."""
+
+import numpy as np
+import pytest
+from numba import njit
+
+from svmbounds._core import cholesky
+from svmbounds._core.dual import EPSILON_64, Dual, Goal, survey
+from svmbounds._core.folds import start_fold
+from svmbounds._core.newton import take_newton_step
+from svmbounds.svm.block import Block
+from svmbounds.svm.part import Part
+from svmbounds.svm.repeats import DistinctRows
+
+GOAL = Goal(1e-9, 0.0, EPSILON_64, True)
+
+
+def random_part(rows, split, seed=0):
+    rng = np.random.default_rng(seed)
+    upper = rng.integers(1, 4, rows).astype(float)
+    alpha = upper * rng.choice([0, 1, 0.3], rows, p=[0.6, 0.3, 0.1])
+    dual = Dual(alpha, upper, rng.normal(size=rows), np.ones(rows), split)
+    return Part(np.arange(rows), np.where(np.arange(rows) < split, -1.0, 1.0), dual)
+
+
+def random_block(rows=50, split=21):
+    block = Block(random_part(rows, split), np.float64)
+    features = np.random.default_rng(1).normal(size=(rows, 2 * rows))[block.rows]
+    block.adopt(features @ features.T)
+    block.refresh()
+    return block
+
+
+def group_sums(dual):
+    return [dual.alpha[: dual.split].sum(), dual.alpha[dual.split :].sum()]
+
+
+@pytest.mark.parametrize(("rows", "split"), [(90, 33), (500, 500), (131, 64)])
+def test_survey(rows, split):
+    part = random_part(rows, split)
+    alpha, upper, gradient = part.dual[:3]
+    gaps, thresholds, misplaced = [], [], 0
+    for group in part.groups:
+        rises, falls, values = alpha[group] < upper[group], alpha[group] > 0, gradient[group]
+        gaps.append(values[falls].max() - values[rises].min())
+        thresholds.append(values[rises & falls].mean())
+        misplaced += np.sum(np.where(values < thresholds[-1], ~falls, ~rises))
+    found = survey(part.dual, GOAL)
+    assert (found.gap, found.margin) == pytest.approx((max(gaps), np.mean(thresholds)))
+    assert found.first_free + found.second_free == np.sum((alpha > 0) & (alpha < upper))
+    assert found.misplaced == misplaced
+
+
+@pytest.mark.parametrize("keep_free", [True, False])
+@pytest.mark.parametrize("ties", [True, False])
+def test_the_working_set_is_the_front_of_each_queue(keep_free, ties):
+    part = random_part(3000, 1200)
+    alpha, upper, gradient = part.dual[:3]
+    gradient[:] = gradient.round() if ties else gradient
+    chosen = np.isin(part.rows, part.most_promising(600, keep_free))
+    assert 550 <= chosen.sum() <= 600
+    assert not keep_free or chosen[(alpha > 0) & (alpha < upper)].all()
+    for group in part.groups:
+        for bound, key in ((alpha == 0, gradient), (alpha == upper, -gradient)):
+            inside, outside = (key[group][(bound & side)[group]] for side in (chosen, ~chosen))
+            assert inside.max() <= outside.min()
+
+
+def test_rows_not_in_doubt_cannot_change_the_survey():
+    part = random_part(400, 150)
+    alpha, upper, gradient = part.dual[:3]
+    noise = np.random.default_rng(2).uniform(-0.05, 0.05, 400)
+    gradient[:] = np.where(alpha == 0, 1, -1) * np.abs(gradient) * (alpha % upper == 0)
+    truth = gradient.copy()
+    expected = survey(part.dual, GOAL)
+    gradient += noise
+    doubtful = part.in_doubt(0.05)
+    gradient[doubtful] = truth[doubtful]
+    assert len(doubtful) < 120
+    assert survey(part.dual, GOAL)[:8] == expected[:8]
+
+
+@njit
+def _solve_without(factor, size, dropped):
+    cholesky.factorise(factor, size, 1e-12)
+    for variable in dropped:
+        cholesky.drop(factor, size, variable)
+    out = np.empty(len(factor))
+    cholesky.solve(factor, size, out)
+    return out[:size]
+
+
+@pytest.mark.parametrize("dropped", [[], [0], [36, 5, 6, 20]], ids=str)
+def test_cholesky_with_dropped_variables(dropped):
+    rng = np.random.default_rng(0)
+    features, side = rng.normal(size=(37, 60)), rng.normal(size=37)
+    features[9] = 0  # a zero pivot
+    matrix, factor = features @ features.T, np.zeros((48, 48))
+    factor[:37, :37], factor[:37, 37] = np.triu(matrix), side
+    kept, expected = np.setdiff1d(np.arange(37), [9, *dropped]), np.zeros(37)
+    expected[kept] = np.linalg.solve(matrix[np.ix_(kept, kept)], side[kept])
+    assert _solve_without(factor, 37, np.array(dropped, int)) == pytest.approx(expected, abs=1e-10)
+
+
+def test_a_newton_step_levels_the_gradient_on_the_free_rows():
+    block = random_block()
+    alpha, upper, gradient, _, split = block.dual
+    upper[upper > 0] = 1e3  # out of reach
+    alpha[alpha > 0] += 1
+    block.refresh()
+    sums, objective = group_sums(block.dual), alpha @ gradient
+    take_newton_step(block.gram, block.dual, np.count_nonzero(alpha), 1e-14)
+    assert group_sums(block.dual) == pytest.approx(sums)
+    assert alpha @ block.gram @ alpha < objective
+    for group in (slice(split), slice(split, None)):
+        assert np.ptp((block.gram @ alpha)[group][alpha[group] > 0]) < 1e-8
+
+
+@pytest.mark.parametrize("total", [0.4, 7.0, 30.0])
+def test_a_new_fold_is_feasible_and_its_gradient_is_right(total):
+    block = random_block()
+    upper = block.dual.upper * (np.arange(len(block.rows)) % 10 != 3)
+    start_fold(block.gram, block.dual, upper, total)
+    alpha = block.dual.alpha
+    assert group_sums(block.dual) == pytest.approx([total, total])
+    assert np.all((alpha >= 0) & (alpha <= upper))
+    assert block.dual.gradient == pytest.approx(block.gram @ alpha, abs=1e-9)
+
+
+def test_repeats_are_those_that_numpy_finds():
+    rng = np.random.default_rng(0)
+    X, weights = rng.integers(0, 4, (900, 4)).astype(float), rng.random(900)
+    members = np.flatnonzero(rng.random(900) < 0.7)
+    distinct = DistinctRows(X, members, weights)
+    assert len(distinct.rows) == len(np.unique(X[members], axis=0))
+    assert np.array_equal(X[distinct.rows[distinct.place]], X[members])
+
+    alpha = distinct.weights * rng.choice([0, 0.4, 1], len(distinct.rows))
+    support = distinct.share_out(alpha, hard_margin=False)
+    place = distinct.place[np.searchsorted(members, support.rows)]
+    assert np.bincount(place, support.alpha, len(alpha)) == pytest.approx(alpha)
+    assert np.all(support.alpha <= weights[support.rows])
+    assert support.free == np.sum((alpha > 0) & (alpha < distinct.weights))
