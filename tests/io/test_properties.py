@@ -61,7 +61,26 @@ def outcome(read, text, **options):
 
 
 odd_cells = st.sampled_from(
-    ["1", "-2.5", " 3 ", "1e3", "", "NA", "?", "word", '"4"', '"a\nb"', '"', "# c", "inf", "True"]
+    [
+        "1",
+        "-2.5",
+        " 3 ",
+        "1e3",
+        "",
+        "NA",
+        "?",
+        "word",
+        '"4"',
+        '"a\nb"',
+        '"',
+        "# c",
+        " # c",
+        " ",
+        ' "5"',
+        " NA",
+        "inf",
+        "True",
+    ]
 )
 
 

@@ -66,7 +66,7 @@ class Column:
 
     def is_empty(self) -> bool:
         if self._plain_numbers is not None:
-            return bool(np.isnan(self._plain_numbers).all())
+            return bool(np.isnan(self._plain_numbers[0]) and np.isnan(self._plain_numbers).all())
         return self.values == [""]
 
     def holds_numbers(self) -> bool:

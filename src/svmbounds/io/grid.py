@@ -141,7 +141,7 @@ class Grid:
         for column in columns[width:]:
             doubtful |= ~_is_blank(column)
         if columns[0].dtype == object and "#" in text:
-            doubtful |= np.array([cell.startswith("#") for cell in columns[0]])
+            doubtful |= np.array([cell.lstrip().startswith("#") for cell in columns[0]])
         lines = np.arange(first_line, first_line + len(doubtful))
         blank = self._blank_lines(text, lines[doubtful]) if doubtful.any() else []
         if blank is None:

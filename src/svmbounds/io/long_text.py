@@ -15,7 +15,7 @@ from svmbounds.io.records import iter_lines
 
 COMMON_MISSING = ["", "NA", "NaN", "nan", "N/A", "null", "NULL", "?"]
 
-_CHUNK_CELLS = 1_500_000
+_CHUNK_CELLS = 650_000
 
 
 class _Tail(io.TextIOBase):
@@ -50,6 +50,8 @@ def parse_columns(
     lines = text.count("\n", start) + (not text.endswith("\n"))
     if lines * width > len(text) + lines:
         return None  # Many lines are blank or short.
+    # Skipping spaces slows pandas by a third. Without it, only a quoted cell could be misread.
+    is_padded = f"{separator} " in text[start : start + 10_000] or ('"' in text and ' "' in text)
     read_chunks = partial(
         pd.read_csv,
         sep=r"\s+" if separator == " " else separator,
@@ -60,7 +62,7 @@ def parse_columns(
         keep_default_na=False,
         na_values=dict.fromkeys(numeric, COMMON_MISSING) | {i: [""] for i in names[width:]},
         skip_blank_lines=False,
-        skipinitialspace=True,
+        skipinitialspace=is_padded,
         engine="c",
         low_memory=False,
         chunksize=max(_CHUNK_CELLS // len(names), 1000),

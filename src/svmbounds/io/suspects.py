@@ -56,7 +56,7 @@ def warn_of_totals(last_row: Iterable[object], line: int, source: str) -> None:
 
 
 def _as_text(values: NDArray[Any]) -> str | None:
-    distinct = [value for value in pd.unique(values) if value is not None]
+    distinct = [value for value in dict.fromkeys(values.tolist()) if value is not None]
     if len(distinct) > 5 and all(_DATE.fullmatch(value) for value in distinct[:100]):
         return "it holds dates, and each is taken as a category. Turn them into numbers, or"
     if len(distinct) > 5 and all(_WITH_UNIT.fullmatch(value) for value in distinct[:100]):
