@@ -1,0 +1,45 @@
+# Each target makes the virtual environment that it needs, with Python 3.11 or later.
+PYTHON ?= python3
+# Rätsch's thirteen data sets, which cannot be shipped. Without them their rows are left out.
+DATA ?= ../shared/raetsch
+
+.PHONY: demo test lint benchmark figures audit
+
+demo: .venv/installed
+	.venv/bin/svmbounds certify --example breast-cancer
+
+test: .venv-test/installed
+	.venv-test/bin/python -m pytest -q -n auto
+
+lint: .venv-test/installed
+	.venv-test/bin/ruff check .
+	.venv-test/bin/ruff format --check .
+	.venv-test/bin/mypy
+	.venv-test/bin/lint-imports
+
+benchmark: .venv-bench/installed
+	.venv-bench/bin/python benchmarks/trainer.py --data $(DATA)
+	.venv-bench/bin/python benchmarks/awkward.py
+	.venv-bench/bin/python benchmarks/profile_share.py
+	.venv-bench/bin/python benchmarks/scale.py
+	.venv-bench/bin/python plots/scale.py
+	.venv-bench/bin/python benchmarks/intervals.py
+	.venv-bench/bin/python benchmarks/reading.py
+
+figures: .venv/installed
+	.venv/bin/python validation/figures.py
+	.venv/bin/python plots/figures.py
+
+audit: .venv/installed
+	.venv/bin/python validation/audit.py $(if $(wildcard $(DATA)),--data $(DATA))
+	.venv/bin/python plots/audit.py
+
+.venv/installed: PACKAGE = .
+.venv-test/installed: PACKAGE = .[test,lint]
+.venv-bench/installed: PACKAGE = .[bench]
+
+%/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv $*
+	$*/bin/python -m pip install --quiet --editable '$(PACKAGE)'
+	touch $@
