@@ -103,6 +103,14 @@ def test_a_set_outside_the_paper_takes_its_risk_from_the_full_search():
     assert "Table 3" not in report
 
 
+def test_a_set_that_cannot_be_learnt_is_reported_and_stops_nothing():
+    runner, pools = StudyRunner(), [Pool("flat", np.ones((60, 2)), np.arange(60) % 2, False), MOONS]
+    searches = steinwart.search_study(runner, pools, training_sets=1)
+    report = format_report(searches, steinwart.error_study(runner, pools, searches, splits=1))
+    assert "left out of the medians\nflat, 0%: 1\n" in report
+    assert "nan" not in report
+
+
 def test_paired_intervals_agree_with_scipy():
     rng = np.random.default_rng(0)
     index = pd.MultiIndex.from_product(

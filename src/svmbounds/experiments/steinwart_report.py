@@ -22,7 +22,7 @@ def format_report(searches: pd.DataFrame, errors: pd.DataFrame) -> str:
     settings = tables.settings_table(searches)
     table_2 = (
         f"Table 2. Test error in percent, mean ± deviation over {errors['split'].nunique()} "
-        f"splits, at the median winner of the searches on {searches['split'].nunique()} of them"
+        f"splits, at the median winner of searches on {searches['split'].nunique()} of them"
     )
     sections = {table_2: _errors(errors, "measured", in_paper)}
     if in_paper:
@@ -31,10 +31,14 @@ def format_report(searches: pd.DataFrame, errors: pd.DataFrame) -> str:
             errors, in_paper
         )
     sections["Table 4. Median nu"] = _beside_paper(
-        settings["nu"].map("{:.4f}".format), in_paper, lambda entry, i: f"{entry.nu[i]:.4f}"
+        settings["nu"].map("{:.4f}".format, na_action="ignore"),
+        in_paper,
+        lambda entry, i: f"{entry.nu[i]:.4f}",
     )
     sections["Table 4. Median gamma (the paper's sigma)"] = _beside_paper(
-        settings["gamma"].map("{:.3g}".format), in_paper, lambda entry, i: f"{entry.gamma[i]:g}"
+        settings["gamma"].map("{:.3g}".format, na_action="ignore"),
+        in_paper,
+        lambda entry, i: f"{entry.gamma[i]:g}",
     )
     sections["Speed, in CPU time"] = _speed(searches)
     sections["Test error minus that of cv, in points, ± a paired 95% interval over the sets"] = (
@@ -44,6 +48,10 @@ def format_report(searches: pd.DataFrame, errors: pd.DataFrame) -> str:
         sections["Splits that could not take the settings"] = "\n".join(
             f"{name}, {search}, {source} settings: {count} {_MISHAPS[status]}"
             for (source, name, search, status), count in mishaps.items()
+        )
+    if len(empty := searches[searches["nu"].isna()].groupby(["set", "search"]).size()):
+        sections["Searches that found no usable setting, left out of the medians"] = "\n".join(
+            f"{name}, {search}: {count}" for (name, search), count in empty.items()
         )
     blocks = [f"{title}\n{body}" for title, body in sections.items()]
     return "\n\n".join([_legend(searches), *blocks])
@@ -65,7 +73,7 @@ def _beside_paper(
     cells: pd.Series, in_paper: list[str], published: Callable[[paper.PublishedSet, int], str]
 ) -> str:
     """Lay out `cells`, indexed by set and search, with `published(entry, column)` after each."""
-    table = cells.unstack(sort=False)
+    table = cells.astype(object).fillna("none").unstack(sort=False)
     for name in in_paper:
         for column, search in enumerate(paper.PAPER_SEARCHES):
             table.loc[name, search] += f" [{published(paper.PUBLISHED[name], column)}]"
