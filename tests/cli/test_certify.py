@@ -142,6 +142,12 @@ def test_short_flags_are_libsvms():
     assert sb.load("model")[-1].get_params().items() >= expected.items()
 
 
+def test_redirected_output_is_utf_8_whatever_the_code_page():
+    command = f"certify train.csv {FIXED} --prevalence sick=0.1"
+    result = CliRunner(charset="cp1252").invoke(main, command)
+    assert "δ".encode() in result.stdout_bytes
+
+
 def test_standard_input(tmp_path):
     piped = run(f"certify - {FIXED} --json", input=(tmp_path / "train.csv").read_bytes())
     assert json.loads(piped.stdout)["bounds"] == report(f"certify train.csv {FIXED}")["bounds"]

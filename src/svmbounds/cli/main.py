@@ -1,6 +1,8 @@
 """The `svmbounds` program: finds the command, and words its errors and warnings."""
 
 import importlib
+import io
+import sys
 import warnings
 from typing import Any
 
@@ -24,6 +26,7 @@ class _Program(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        _allow_any_character()
         with warnings.catch_warnings():
             warnings.showwarning = WarningPrinter()
             try:
@@ -32,6 +35,13 @@ class _Program(click.Group):
                 raise  # click ends quietly when the reader, such as `head`, has had enough.
             except (ValueError, OSError, MemoryError) as error:
                 raise click.ClickException(describe_error(error)) from error
+
+
+def _allow_any_character() -> None:
+    """Windows gives a redirected stream a code page that lacks δ, and perhaps the user's labels."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 @click.group(cls=_Program, context_settings={"max_content_width": 100})
