@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 from problems import twonorm
@@ -75,7 +76,7 @@ def longest_deafness():
     for problem, options in problems:
         NuSVC(**options).fit(*problem)
     signal.setitimer(signal.ITIMER_REAL, 0)
-    return max(later - earlier for earlier, later in zip(heard, heard[1:], strict=False))
+    return max(later - earlier for earlier, later in pairwise(heard))
 
 
 def report_sizes():

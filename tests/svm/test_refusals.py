@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 from svmbounds import HardMarginSVC, InfeasibleNuError, InseparableError, NuSVC, VanishedMarginError
 from svmbounds.svm.errors import KernelOverflowError, SingleClassError
-from tests.svm.twins import assert_optimal, twonorm, with_contradictions
+from tests.svm.twins import assert_optimal, into_domain, twonorm, with_contradictions
 
 
 def test_an_infeasible_nu_names_the_class_and_the_limit():
@@ -185,3 +185,9 @@ def test_distances_and_broken_kernel_functions():
     for function in (lambda A, B: A, lambda A, B: A @ B.T * np.nan):
         with pytest.raises(ValueError, match=r"finite values of shape \(20, 20\)"):
             NuSVC(kernel=function).fit(X, y)
+
+
+def test_a_margin_that_vanishes_among_outliers_is_refused_within_a_small_budget():
+    X, y = twonorm(3500, 1, positive_share=0.3)
+    with pytest.raises(VanishedMarginError):
+        NuSVC(0.04, kernel="vovk", max_iter=200_000).fit(into_domain(X**3, "vovk"), y)

@@ -67,7 +67,7 @@ def test_ctrl_c_ends_a_fit_and_its_threads(n_jobs, monkeypatch):
     solve_block, calls = block.solve_block, []
 
     def interrupting(*arguments):
-        calls.append(arguments[-1])
+        calls.append(arguments[3])
         if len(calls) == 3:
             signal.raise_signal(signal.SIGINT)
         return solve_block(*arguments)

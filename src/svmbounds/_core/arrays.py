@@ -6,5 +6,5 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-Reals = NDArray[np.floating[Any]]  # float32 or float64
+Reals = NDArray[Any]  # float32 or float64
 Indices = NDArray[np.intp]

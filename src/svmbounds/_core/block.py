@@ -1,5 +1,7 @@
 """Solve a dual problem whose whole Gram matrix is in memory."""
 
+from typing import NamedTuple
+
 from .arrays import Floats, Reals
 from .dual import RUNNING, UNCONVERGED, Dual, Goal, Survey, survey
 from .jit import compiled, helper
@@ -8,6 +10,17 @@ from .newton import MOST_FREE_ROWS, take_newton_step
 from .smo import Workspace, prepare, take_pair_steps
 
 _CHEAP_NEWTON = 48  # free rows
+
+
+class Pace(NamedTuple):
+    """What `solve_block` must remember to go on where it stopped."""
+
+    patience: float  # pair steps between Newton steps, as a multiple of a Newton step's cost
+    since_newton: int
+    pair_rate: float  # how far the latest pair steps each lowered the objective
+
+
+FRESH_PACE = Pace(1.0, 0, 0.0)
 
 
 @compiled
@@ -80,8 +93,10 @@ def _collect(gram: Reals, work: Workspace, dual: Dual, known: Floats, found: Sur
 
 
 @compiled
-def solve_block(gram: Reals, dual: Dual, goal: Goal, limit: int) -> tuple[int, int]:
-    """Alternate pair steps and Newton steps; return the status and the steps spent.
+def solve_block(
+    gram: Reals, dual: Dual, goal: Goal, limit: int, pace: Pace
+) -> tuple[int, int, Pace]:
+    """Alternate pair steps and Newton steps; return the status, the steps spent and the pace.
 
     Newton steps are charged at their cost, and come more often while they gain more for it.
     """
@@ -93,12 +108,13 @@ def solve_block(gram: Reals, dual: Dual, goal: Goal, limit: int) -> tuple[int, i
     for row in range(size):
         work.diagonal[row] = gram[row, row]
         known[row] = dual.alpha[row]
-    spent = since_newton = 0
-    patience, pair_rate, pivoting = 1.0, 0.0, False
+    patience, since_newton, pair_rate = pace
+    spent, pivoting = 0, False
     while True:
         found = survey(dual, goal)
         if found.status != RUNNING or spent >= limit:
-            return (UNCONVERGED if found.status == RUNNING else found.status), spent
+            status = UNCONVERGED if found.status == RUNNING else found.status
+            return status, spent, Pace(patience, since_newton, pair_rate)
         flat = goal.epsilon * found.kernel_scale
         free = found.first_free + found.second_free
         wait = 0 if pivoting else int(patience * _newton_cost(free, 1 + free // 8, size, lanes))

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from .arrays import Floats, Indices
-from .block import refresh_gradient, solve_block
+from .block import FRESH_PACE, refresh_gradient, solve_block
 from .dual import CONVERGED, VANISHED, Dual, Goal, survey
 from .jit import compiled, helper
 from .lanes import broadcast, filled, load, scratch, store, total, width_of
@@ -94,7 +94,7 @@ def fit_many(fits: LinearFits, X: Floats, y: Floats, nu: float, goal: Goal, limi
         _pose(X[fit], y[fit], cap, dual, centre, signed, gram)
         rebalance(dual, mass)
         refresh_gradient(gram, dual)
-        status, _ = solve_block(gram, dual, goal, limit)
+        status = solve_block(gram, dual, goal, limit, FRESH_PACE)[0]
         found = survey(dual, goal)
         fits.status[fit] = VANISHED if status == CONVERGED and found.margin <= 0 else status
         if fits.status[fit] != CONVERGED:

@@ -15,8 +15,8 @@ from .jit import compiled, helper
 from .lanes import filled, scratch, store, width_of
 
 # More than these would keep Ctrl-C waiting.
-MOST_FREE_ROWS = 1200
-_WORK_PER_WALK = 4e8
+MOST_FREE_ROWS = 2600
+_WORK_PER_WALK = 2e9
 
 
 @helper

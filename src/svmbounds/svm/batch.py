@@ -48,6 +48,6 @@ def fit_linear_batch(X: Any, y: Any, nu: float | None = None, tol: float = 1e-6)
     fits = LinearFits(weights, bias, *np.zeros((5, count), np.intp))
     goal = dual.Goal(float(tol), 0.0, dual.EPSILON_64, True)
     for some in slices(count, 1 + _GRAM_ENTRIES_PER_CALL // (rows + 32) ** 2):
-        views = LinearFits(*(field[some] for field in fits))
+        views = LinearFits._make(field[some] for field in fits)
         fit_many(views, X[some], y[some], float(nu or 0), goal, _STEPS_PER_FIT)
     return fits

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._core.arrays import Indices, Reals
-from .._core.block import apply_signs, refresh_gradient, solve_block
+from .._core.block import FRESH_PACE, apply_signs, refresh_gradient, solve_block
 from .._core.dual import UNCONVERGED, Dual, Goal
 from .._core.lanes import aligned_empty
 from .evaluator import padded
@@ -43,9 +43,10 @@ class Block:
 
     def solve(self, goal: Goal, limit: int) -> tuple[int, int]:
         """Return the status and the steps spent, which stop at about `limit`."""
-        spent, per_call = 0, _ENTRIES_PER_CALL // len(self.rows)
+        spent, pace = 0, FRESH_PACE
         while True:
-            status, steps = solve_block(self.gram, self.dual, goal, min(per_call, limit - spent))
+            portion = min(_ENTRIES_PER_CALL // len(self.rows), limit - spent)
+            status, steps, pace = solve_block(self.gram, self.dual, goal, portion, pace)
             spent += steps
             if status != UNCONVERGED or spent >= limit:
                 return status, spent

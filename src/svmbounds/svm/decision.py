@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._core.arrays import Floats, Indices
 from .pair import PairFit
@@ -21,7 +22,7 @@ def pairs(classes: int) -> list[tuple[int, int]]:
 def lay_out(
     fits: list[PairFit], members: list[Indices], rows: int
 ) -> tuple[Indices, Indices, Floats]:
-    """`support_`, `n_support_` and `dual_coef_`, from fits that are positive for the second class."""
+    """`support_`, `n_support_` and `dual_coef_`, from fits positive for their second class."""
     used = np.zeros(rows, bool)
     for fit in fits:
         used[fit.rows] = True
@@ -41,7 +42,7 @@ def orientation(classes: int) -> float:
 
 
 def pair_expansions(
-    coefficients: Floats, counts: Indices
+    coefficients: Floats, counts: NDArray[np.int32]
 ) -> Iterator[tuple[Indices | slice, Floats]]:
     """For each pair, which support vectors it uses and their coefficients."""
     if len(counts) == 2:
@@ -68,4 +69,5 @@ def one_against_rest(decisions: Floats, classes: int) -> Floats:
     for values, (first, second) in zip(decisions.T, pairs(classes), strict=True):
         confidence[:, first] += values
         confidence[:, second] -= values
-    return count_votes(decisions, classes) + confidence / (3 * (np.abs(confidence) + 1))
+    tie_breaker: Floats = confidence / (3 * (np.abs(confidence) + 1))
+    return count_votes(decisions, classes) + tie_breaker

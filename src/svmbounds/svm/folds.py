@@ -179,7 +179,7 @@ class FoldScorer:
             model._fit(X[train], self._y[train], self._weights[train])
             if not model.converged_:
                 return "unconverged"
-            return np.searchsorted(self._classes, model.predict(X[test]))
+            return np.asarray(np.searchsorted(self._classes, model.predict(X[test])))
         except (InfeasibleNuError, SingleClassError):
             return "infeasible"
         except FitRefusedError:

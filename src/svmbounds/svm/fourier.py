@@ -26,7 +26,8 @@ class StrongFourier(_Fourier):
 
     def embed(self, X: Floats) -> Floats:
         radius = math.sqrt(self._gamma * (1 + self._gamma))
-        return radius * np.stack([np.cos(X), np.sin(X)], axis=2).reshape(len(X), -1)
+        points: Floats = radius * np.stack([np.cos(X), np.sin(X)], axis=2)
+        return points.reshape(len(X), -1)
 
     def fill(self, out: Reals, features: Floats, rows: Indices, packed: Floats) -> None:
         fill_strong_fourier(out, features, rows, packed)

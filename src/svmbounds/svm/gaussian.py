@@ -89,9 +89,9 @@ class Gaussian(Evaluator):
         if self._pairing == NEGATED_DISTANCE:
             # An error ε in a distance t moves exp(-t²) by 2tε·exp(-t²) < ε·min(2t, 1).
             inputs = 2 * np.sqrt(reach) * np.minimum(1.0, 4 * np.sqrt(reach))
-            return unit * (inputs + (terms + 48) * size)
+            return np.asarray(unit * (inputs + (terms + 48) * size))
         # The magnitudes of the exponent's terms sum to at most 4 * reach.
-        return unit * (terms * 4 * reach + 48 * size)
+        return np.asarray(unit * (terms * 4 * reach + 48 * size))
 
     def fill(self, out: Reals, features: Reals, rows: Indices, packed: Reals) -> None:
         fill_block(out, features, rows, packed, self._pairing, True, self.shift)

@@ -69,7 +69,7 @@ class Kernel:
     def check_domain(self, X: Matrix) -> None:
         if self.name == "vovk" and (longest := math.sqrt(squared_norms(X).max())) >= 1:
             raise ValueError(
-                f"The vovk kernel needs every row shorter than 1, and one has length {longest:.6g}. "
+                f"The vovk kernel needs every row shorter than 1; one has length {longest:.6g}. "
                 "Scale the rows into the unit ball; default_pipeline(kernel='vovk') does."
             )
         if self.name not in FOURIER_KERNELS:

@@ -78,9 +78,9 @@ class Pair:
     def fit_hard_margin(self) -> PairFit:
         if (fit := self._attempt(self._least_weight / (2 * self._weight))) is None:
             raise InseparableError(
-                f"The classes {self._classes} cannot be separated with this kernel, or only by a margin too "
-                "thin for floating point, so there is no hard margin. Use NuSVC, which allows "
-                "errors; or try standardised features and a narrower kernel."
+                f"The classes {self._classes} cannot be separated with this kernel, or only by a "
+                "margin too thin for floating point, so there is no hard margin. Use NuSVC, which "
+                "allows errors; or try standardised features and a narrower kernel."
             )
         return fit
 
@@ -99,7 +99,7 @@ class Pair:
         )
 
     def fit_auto(self) -> PairFit:
-        """Start at the smaller class's share; while the margin vanishes, go halfway to the limit."""
+        """From the smaller class's share, go halfway to the limit while the margin vanishes."""
         start = min(self.negative.weight, self.positive.weight) / self._weight
         shortfalls = [(self._limit - start) / 2**halving for halving in range(_AUTO_HALVINGS)]
         for nu in [start, *(self._limit - shortfall for shortfall in shortfalls[1:]), self._limit]:

@@ -22,7 +22,8 @@ class Precomputed(Evaluator):
     def radius(self) -> Floats:
         diagonal = np.abs(self.features.diagonal())
         # An indefinite matrix, such as negated distances, can have nothing on its diagonal.
-        return np.sqrt(diagonal if diagonal.any() else np.abs(self.features).mean(axis=1))
+        sizes: Floats = diagonal if diagonal.any() else np.abs(self.features).mean(axis=1)
+        return np.sqrt(sizes)
 
     def pack(self, columns: Indices) -> Indices:
         return columns

@@ -30,7 +30,7 @@ def _arrays(matrix: Matrix) -> SparseRows:
 def middle_of(X: Floats) -> Floats:
     """A point among the rows that no outlier can drag away."""
     sample = X[:: 1 + len(X) // 32]
-    return np.sort(sample, axis=0)[len(sample) // 2]
+    return np.asarray(np.sort(sample, axis=0)[len(sample) // 2])
 
 
 class Products(Evaluator):

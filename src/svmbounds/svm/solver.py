@@ -20,6 +20,7 @@ from .._core.dual import (
     Survey,
     survey,
 )
+from .._core.newton import MOST_FREE_ROWS
 from .block import Block
 from .evaluator import Evaluator
 from .part import Part
@@ -30,6 +31,7 @@ from .working_sets import LEAST_ROWS, NESTING, plan_round
 _WHOLE_ROWS = 1100  # Up to here, working sets cost more than they save.
 _PILOT_STRIDE = 7
 _PILOT_TOLERANCE = 0.3
+_ROUGH_STEPS_PER_ROW = 40  # Needing more, float32 is chasing its own rounding.
 _CHECKS = 6
 # Where rounding keeps the gap above a very tight tolerance, a fit still has to reach this one.
 _RESOLVED_GAP = 1e-3
@@ -50,6 +52,7 @@ class Solver:
         self._exact, self._rough = evaluator, evaluator.rough()
         self._budget = budget
         self.steps = 0
+        self._rough_is_stuck = False
         self._travel = 0.0  # Σ|Δα| so far, to which the gradient's rounding is proportional
 
     def solve(self, problem: Part, total: float) -> Survey:
@@ -99,7 +102,9 @@ class Solver:
         near = part.most_promising(max(LEAST_ROWS, len(part) // NESTING))
         self._recompute(part, near, rough)
         band = part.take(near)
-        self._descend(band, rough, Goal(_PILOT_TOLERANCE, 0.0, rough.epsilon, False))
+        # The floor is for a margin that vanishes, which only all of the rows can show.
+        floor = 1e-4 * survey(band.dual, goal).gap
+        self._descend(band, rough, Goal(_PILOT_TOLERANCE, floor, rough.epsilon, False))
         part.dual.alpha[near], part.dual.gradient[near] = band.dual.alpha, band.dual.gradient
         self._recompute(part, part.others(near), rough)
         self._descend(part, rough, goal)
@@ -109,6 +114,8 @@ class Solver:
         room, cheap_updates = self._rows_that_fit(evaluator), isinstance(evaluator, Linear)
         rounds = 0
         while (found := survey(part.dual, goal)).status == RUNNING and not self._exhausted:
+            if self._rough_is_stuck and evaluator is not self._exact:
+                return
             plan = plan_round(len(part), found, rounds, room, cheap_updates)
             if plan is None:
                 self._solve_whole(part, evaluator, goal)
@@ -150,7 +157,12 @@ class Solver:
             block.dual.alpha[block.slots] = part.dual.alpha
             block.refresh()
             self._travel = float(part.dual.alpha.sum())
-        self.steps += block.solve(goal, self._budget.steps - self.steps)[1]
+        limit = self._budget.steps - self.steps
+        if evaluator is not self._exact:
+            limit = min(limit, _ROUGH_STEPS_PER_ROW * len(part))
+        status, steps = block.solve(goal, limit)
+        self.steps += steps
+        self._rough_is_stuck |= status == UNCONVERGED and evaluator is not self._exact
         alpha = block.dual.alpha[block.slots]
         self._travel += float(np.abs(alpha - part.dual.alpha).sum())
         part.dual.alpha[:], part.dual.gradient[:] = alpha, block.dual.gradient[block.slots]
@@ -173,5 +185,8 @@ class Solver:
         part.dual.gradient[at] = self._effect(part, part.dual.alpha, part, at, evaluator)
 
     def _rows_that_fit(self, evaluator: Evaluator) -> int:
-        rows = math.isqrt(int(self._budget.cache_bytes / np.dtype(evaluator.dtype).itemsize))
+        """The largest Gram matrix that leaves room for a Newton step's float64 factor."""
+        budget, itemsize = self._budget.cache_bytes, np.dtype(evaluator.dtype).itemsize
+        factor = 8 * min(MOST_FREE_ROWS**2, budget / (itemsize + 8))
+        rows = math.isqrt(int((budget - factor) / itemsize))
         return max(rows - 64, 320)  # less the padding; a smaller block would save no memory

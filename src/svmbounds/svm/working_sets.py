@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from .._core.dual import Survey
-from .._core.newton import MOST_FREE_ROWS
 
 LEAST_ROWS = 384  # A smaller working set is all overhead.
 NESTING = (
@@ -13,6 +12,7 @@ _SMALL_BLOCK = 640
 _FAST_BLOCK = (
     2400  # Beyond this, reading a kernel value from memory is no faster than computing it.
 )
+_LINEAR_BLOCK = 1200
 _PATIENT_ROUNDS = 40
 
 
@@ -34,7 +34,7 @@ def plan_round(
     unsettled = max(LEAST_ROWS, int(1.2 * free) + 2 * found.misplaced)
     # Many free rows usually converge well a few at a time. If they do not, they must move together.
     if rounds < _PATIENT_ROUNDS:
-        room = min(room, MOST_FREE_ROWS if cheap_updates else _FAST_BLOCK)
+        room = min(room, _LINEAR_BLOCK if cheap_updates else _FAST_BLOCK)
 
     if free < 0.8 * room:
         size = min(unsettled, max(min(_SMALL_BLOCK + int(1.5 * free), room), rows // NESTING))
