@@ -121,11 +121,12 @@ def _run_search(search: NuSearchCV, pool: Pool, train: Any, test: Any) -> dict[s
 
 @cache
 def _load_trainer() -> None:
-    """Keep the time that the compiled code takes to load out of the first search's."""
-    X = np.random.default_rng(0).normal(size=(40, 2))
+    """Keep the time that compiling or loading the trainer takes out of the searches' times."""
+    # Enough rows for the winner's fit to use working sets, which small folds seldom reach.
+    X = np.random.default_rng(0).normal(size=(2000, 2))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", GridEdgeWarning)
-        NuSearchCV(cv=2).fit(X, X[:, 0] > 0)
+        NuSearchCV(cv=2, max_rows=40).fit(X, X[:, 0] > 0).predict(X)
 
 
 def _test_settings(
