@@ -66,6 +66,14 @@ def test_the_working_set_is_the_front_of_each_queue(keep_free, ties):
             assert inside.max() <= outside.min()
 
 
+@pytest.mark.parametrize("outlier", [1e14, 1e200])
+def test_an_outlier_cannot_hide_the_most_violating_row(outlier):
+    part = random_part(3000, 3000)
+    at_zero = np.flatnonzero(part.dual.alpha == 0)
+    part.dual.gradient[at_zero[[0, -1]]] = outlier, -9
+    assert at_zero[-1] in part.most_promising(600)
+
+
 def test_rows_not_in_doubt_cannot_change_the_survey():
     part = random_part(400, 150)
     alpha, upper, gradient = part.dual[:3]

@@ -116,7 +116,8 @@ def survey(dual: Dual, goal: Goal) -> Survey:
     noise = (goal.epsilon * math.sqrt(total(squares)) + 2 * EPSILON_64 * reach) * reach / mass
 
     target = goal.tolerance * abs(margin)
-    target = noise if noise > target else target
+    if goal.tolerance:  # A bare floor comes from a larger part, which has allowed for its noise.
+        target = noise if noise > target else target
     target = goal.floor if goal.floor > target else target
     status = CONVERGED if gap <= target else RUNNING
     # Written so that NaN counts as vanished. An indefinite kernel can make the norm negative.

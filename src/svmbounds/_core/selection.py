@@ -11,6 +11,8 @@ from .jit import compiled, helper
 
 Marks = NDArray[np.bool_]
 
+_BISECTIONS = 100
+
 
 @helper
 def _bracket(keys: Floats, length: int, wanted: int) -> tuple[float, float, int]:
@@ -24,9 +26,9 @@ def _bracket(keys: Floats, length: int, wanted: int) -> tuple[float, float, int]
         low = keys[at] if keys[at] < low else low
         high = keys[at] if keys[at] > high else high
     below = 0
-    for _ in range(40):
-        if length <= wanted:
-            break
+    if length <= wanted:
+        return low, high, below
+    for _ in range(_BISECTIONS):
         if below + wanted // 16 >= wanted:
             return low, -math.inf, below
         middle, count = (low + high) / 2, 0
@@ -36,7 +38,8 @@ def _bracket(keys: Floats, length: int, wanted: int) -> tuple[float, float, int]
             low, below = middle, count
         else:
             high = middle
-    return low, high, below
+    # The very lowest key must not lose a tie: the gap cannot shrink without it.
+    return low, (high if below else low), below
 
 
 @helper

@@ -89,9 +89,15 @@ def _best_partner(
 
 @helper
 def take_pair_steps(
-    gram: Reals, dual: Dual, work: Workspace, target: float, limit: int, flat: float
+    gram: Reals,
+    dual: Dual,
+    work: Workspace,
+    target: float,
+    limit: int,
+    scale: float,
+    epsilon: float,
 ) -> tuple[int, float]:
-    """Step until the gap is `target`, at most `limit` times. Curvature below `flat` is rounding.
+    """Step until the gap is `target`, at most `limit` times. Kernel values are of size `scale`.
 
     Updates `dual.alpha` and `work`. Returns the steps taken, and how far the latest ones each
     lowered the objective.
@@ -99,6 +105,7 @@ def take_pair_steps(
     alpha, upper, split, size = dual.alpha, dual.upper, dual.split, len(dual.alpha)
     riser = faller = steps = 0
     step = fall = 0.0
+    flat, typical = epsilon * scale, math.sqrt(scale)  # Curvature below `flat` is rounding.
     while True:
         first_gap, first_riser = _update_and_scan(gram, work, 0, split, riser, faller, step)
         second_gap, second_riser = _update_and_scan(gram, work, split, size, riser, faller, step)
@@ -119,7 +126,9 @@ def take_pair_steps(
         fall += (step * (slope - step * curvature / 2) - fall) / 8
         alpha[riser] = upper[riser] if room - step <= DUST * upper[riser] else alpha[riser] + step
         left = alpha[faller] - step
-        alpha[faller] = 0.0 if left <= DUST * (upper[faller] if left < step else step) else left
+        # On a row with far larger kernel values than usual, even a tiny α is no dust.
+        is_dust = left * dual.radius[faller] <= 1e3 * DUST * upper[faller] * typical
+        alpha[faller] = 0.0 if left < step and left <= DUST * upper[faller] and is_dust else left
         _set_bars(work, dual, riser)
         _set_bars(work, dual, faller)
         steps += 1

@@ -38,6 +38,17 @@ class Block:
         self.gram = kernel_values
         apply_signs(self.gram, self.signs)
 
+    def start_cold(self, part: Part, total: float) -> None:
+        """Put α, here and in `part`, on the rows that the class means' difference finds hardest."""
+        for group in part.groups:
+            upper = part.dual.upper[group]
+            self.dual.alpha[self.slots[group]] = upper / upper.sum()
+        self.refresh()
+        part.dual.gradient[:] = self.dual.gradient[self.slots]
+        part.place(total)
+        self.dual.alpha[self.slots] = part.dual.alpha
+        self.refresh()
+
     def refresh(self) -> None:
         refresh_gradient(self.gram, self.dual)
 

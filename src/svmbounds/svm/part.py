@@ -33,6 +33,10 @@ class Part:
         dual = Dual(alpha[chosen], upper[chosen], gradient[chosen], radius[chosen], split)
         return Part(self.rows[chosen], self.signs[chosen], dual)
 
+    def put(self, chosen: Indices, dual: Dual) -> None:
+        """Write back the progress made on `take(chosen)`."""
+        self.dual.alpha[chosen], self.dual.gradient[chosen] = dual.alpha, dual.gradient
+
     def others(self, chosen: Indices) -> Indices:
         left_out = np.ones(len(self), bool)
         left_out[chosen] = False

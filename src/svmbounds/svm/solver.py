@@ -31,7 +31,8 @@ from .working_sets import LEAST_ROWS, NESTING, plan_round
 _WHOLE_ROWS = 1100  # Up to here, working sets cost more than they save.
 _PILOT_STRIDE = 7
 _PILOT_TOLERANCE = 0.3
-_ROUGH_STEPS_PER_ROW = 40  # Needing more, float32 is chasing its own rounding.
+# A block that needs more steps than this may be chasing its own rounding.
+_STALL_STEPS_PER_ROW = {np.float32: 40, np.float64: 300}
 _CHECKS = 6
 # Where rounding keeps the gap above a very tight tolerance, a fit still has to reach this one.
 _RESOLVED_GAP = 1e-3
@@ -52,7 +53,6 @@ class Solver:
         self._exact, self._rough = evaluator, evaluator.rough()
         self._budget = budget
         self.steps = 0
-        self._rough_is_stuck = False
         self._travel = 0.0  # Σ|Δα| so far, to which the gradient's rounding is proportional
 
     def solve(self, problem: Part, total: float) -> Survey:
@@ -89,7 +89,10 @@ class Solver:
         rough = self._rough
         goal = Goal(tolerance, 0.0, rough.epsilon, rough is self._exact)
         if len(part) <= min(_WHOLE_ROWS, self._rows_that_fit(rough)):
-            self._solve_whole(part, rough, goal, cold_total=total)
+            block = self._block(part, rough)
+            block.start_cold(part, total)
+            self._travel = float(part.dual.alpha.sum())
+            self._solve_whole(part, block, goal)
             return
 
         pilot = part.thinned(_PILOT_STRIDE)
@@ -105,67 +108,61 @@ class Solver:
         # The floor is for a margin that vanishes, which only all of the rows can show.
         floor = 1e-4 * survey(band.dual, goal).gap
         self._descend(band, rough, Goal(_PILOT_TOLERANCE, floor, rough.epsilon, False))
-        part.dual.alpha[near], part.dual.gradient[near] = band.dual.alpha, band.dual.gradient
+        part.put(near, band.dual)
         self._recompute(part, part.others(near), rough)
         self._descend(part, rough, goal)
 
-    def _descend(self, part: Part, evaluator: Evaluator, goal: Goal) -> None:
-        """Reach the goal on this part, whose gradient is up to date."""
+    def _descend(self, part: Part, evaluator: Evaluator, goal: Goal) -> bool:
+        """Reach the goal on this part, whose gradient is up to date.
+
+        Returns False if a block stalled. Only exact values on all of the rows can tell whether
+        to go on after that, so every other descent gives up.
+        """
         room, cheap_updates = self._rows_that_fit(evaluator), isinstance(evaluator, Linear)
         rounds = 0
         while (found := survey(part.dual, goal)).status == RUNNING and not self._exhausted:
-            if self._rough_is_stuck and evaluator is not self._exact:
-                return
             plan = plan_round(len(part), found, rounds, room, cheap_updates)
             if plan is None:
-                self._solve_whole(part, evaluator, goal)
-                return
+                return self._solve_whole(part, self._block(part, evaluator), goal)
             chosen = part.most_promising(plan.rows, plan.keep_free)
             floor = max(plan.gap_reduction * found.gap, found.target / 2)
-            self._improve(part, chosen, evaluator, evaluator, Goal(0.0, floor, goal.epsilon, False))
+            inner = Goal(0.0, floor, goal.epsilon, False)
+            if (
+                not self._improve(part, chosen, evaluator, evaluator, inner)
+                and not goal.watch_margin
+            ):
+                return False
             rounds += 1
+        return True
 
     def _improve(
         self, part: Part, chosen: Indices, inside: Evaluator, outside: Evaluator, goal: Goal
-    ) -> None:
-        """Reach the goal on the chosen rows, then tell the others what changed."""
+    ) -> bool:
+        """Descend on the chosen rows, then tell the others what changed."""
         subset, others = part.take(chosen), part.others(chosen)
-        self.steps += 1  # Even a round that moves nothing brings the end nearer.
-        self._descend(subset, inside, goal)
+        self.steps += 1 + len(part) // 32  # A round is charged too, so that every fit ends soon.
+        finished = self._descend(subset, inside, goal)
         change = subset.dual.alpha - part.dual.alpha[chosen]
-        part.dual.alpha[chosen], part.dual.gradient[chosen] = (
-            subset.dual.alpha,
-            subset.dual.gradient,
-        )
+        part.put(chosen, subset.dual)
         part.dual.gradient[others] += self._effect(subset, change, part, others, outside)
+        return finished
 
-    def _solve_whole(
-        self, part: Part, evaluator: Evaluator, goal: Goal, cold_total: float | None = None
-    ) -> None:
+    def _block(self, part: Part, evaluator: Evaluator) -> Block:
         block = Block(part, evaluator.dtype)
-        block.adopt(
-            evaluator.block(evaluator.features, block.rows, block.rows, self._budget.threads)
-        )
-        if cold_total is not None:
-            # Start from the rows that the difference of the class means finds hardest.
-            for group in part.groups:
-                upper = part.dual.upper[group]
-                block.dual.alpha[block.slots[group]] = upper / upper.sum()
-            block.refresh()
-            part.dual.gradient[:] = block.dual.gradient[block.slots]
-            part.place(cold_total)
-            block.dual.alpha[block.slots] = part.dual.alpha
-            block.refresh()
-            self._travel = float(part.dual.alpha.sum())
+        rows = block.rows
+        block.adopt(evaluator.block(evaluator.features, rows, rows, self._budget.threads))
+        return block
+
+    def _solve_whole(self, part: Part, block: Block, goal: Goal) -> bool:
         limit = self._budget.steps - self.steps
-        if evaluator is not self._exact:
-            limit = min(limit, _ROUGH_STEPS_PER_ROW * len(part))
+        if not goal.watch_margin:
+            limit = min(limit, _STALL_STEPS_PER_ROW[block.gram.dtype.type] * len(part))
         status, steps = block.solve(goal, limit)
         self.steps += steps
-        self._rough_is_stuck |= status == UNCONVERGED and evaluator is not self._exact
         alpha = block.dual.alpha[block.slots]
         self._travel += float(np.abs(alpha - part.dual.alpha).sum())
         part.dual.alpha[:], part.dual.gradient[:] = alpha, block.dual.gradient[block.slots]
+        return status != UNCONVERGED
 
     def _effect(
         self, source: Part, alpha: Floats, target: Part, at: Indices | slice, evaluator: Evaluator
