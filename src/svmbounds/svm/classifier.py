@@ -17,13 +17,13 @@ from sklearn.utils.validation import check_is_fitted
 from .._core.arrays import Floats
 from . import decision
 from .errors import VanishedMarginError
-from .evaluator import Matrix
 from .inputs import Labels, new_rows, scale_gamma, scale_trouble, training_rows, weigh_labels
-from .kernels import FOURIER_KERNELS, Kernel, linear_weights
+from .kernels import FOURIER_KERNELS, Kernel
+from .matrices import Matrix, linear_weights
 from .pair import Pair, PairFit
 from .parameters import check_parameters
 from .products import Linear
-from .repeats import DistinctRows
+from .repeats import DistinctRows, comparable_rows
 from .solver import Budget
 from .threads import Threads
 
@@ -110,7 +110,7 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _fit_pairs(self, X: Matrix, labels: Labels) -> list[PairFit]:
         kernel = self._kernel(self.gamma_)
         evaluator, radius = kernel.training_evaluator(X, self.fit_intercept)
-        mergeable = None if sparse.issparse(X) or kernel.name == "precomputed" else X
+        mergeable = comparable_rows(X, self.kernel)
         sides = [DistinctRows(mergeable, rows, labels.weights) for rows in labels.members]
         names = labels.classes.tolist()
         # Every fit ends: even "no limit" has one, far beyond any fit that is making progress.

@@ -9,9 +9,8 @@ from .._core.arrays import Floats, Indices, Reals
 from .._core.dense import pack
 from .._core.dual import EPSILON_64
 from .._core.lanes import aligned_empty, width
+from .matrices import Matrix
 from .threads import SERIAL, Threads, slices
-
-Matrix = Any  # a float64 array, or a SciPy CSR matrix
 
 # Multiply-adds in one compiled call. A millisecond or so: long enough to hide the call, and
 # short enough to share among threads and to let Ctrl-C in.
@@ -128,9 +127,3 @@ class Evaluator(ABC):
 
         step = min(self._rows_per_call(count), 4 + _BLOCK_VALUES // count // 4 * 4)
         threads.each(add, slices(len(rows), step))
-
-
-def squared_norms(X: Matrix) -> Floats:
-    if isinstance(X, np.ndarray):
-        return np.asarray(np.einsum("ij,ij->i", X, X))
-    return np.asarray(X.multiply(X).sum(axis=1), dtype=np.float64).ravel()

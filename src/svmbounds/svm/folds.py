@@ -19,10 +19,10 @@ from .errors import FitRefusedError, InfeasibleNuError, SingleClassError
 from .estimators import NuSVC
 from .gaussian import Gaussian, negated_squared_distances
 from .inputs import checked_weights, weigh_labels
-from .kernels import as_rows
+from .matrices import as_rows
 from .pair import is_feasible, pose
 from .parameters import check_parameters
-from .repeats import DistinctRows
+from .repeats import DistinctRows, comparable_rows
 
 # Two converged fits can put a row on different sides if it is this many KKT gaps from the border.
 _TOO_CLOSE_TO_CALL = 10
@@ -74,7 +74,7 @@ class FoldScorer:
 
     def _share(self, workers: int) -> None:
         X, template = self._X, self._template
-        mergeable = None if sparse.issparse(X) or template.kernel == "precomputed" else X
+        mergeable = comparable_rows(X, template.kernel)
         ones = np.ones(len(self._y))
         negative, positive = (
             DistinctRows(mergeable, np.flatnonzero(self._y == label), ones)

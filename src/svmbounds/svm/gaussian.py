@@ -16,7 +16,8 @@ from .._core.dense import (
 from .._core.dual import EPSILON_32
 from .._core.exponential import LOG2_E
 from .._core.lanes import aligned_empty
-from .evaluator import Evaluator, Matrix, padded, squared_norms, tiles_of
+from .evaluator import Evaluator, padded, tiles_of
+from .matrices import Matrix, squared_norms
 from .threads import Threads, slices
 
 

@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_array, validate_data
 
 from .._core.arrays import Floats, Indices
 from .errors import SingleClassError
-from .evaluator import Matrix, squared_norms
-from .kernels import Kernel, as_rows, row_blocks
+from .kernels import Kernel
+from .matrices import Matrix, as_rows, row_blocks, squared_norms
 from .pair import nu_limit
 from .products import Linear
 

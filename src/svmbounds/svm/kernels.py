@@ -10,35 +10,17 @@ from scipy import sparse
 
 from .._core.arrays import Floats
 from .errors import KernelOverflowError
-from .evaluator import Evaluator, Matrix, squared_norms
+from .evaluator import Evaluator
 from .fourier import StrongFourier, WeakFourier
 from .gaussian import Gaussian
+from .matrices import Matrix, as_rows, is_balanced, linear_weights, row_blocks, squared_norms
 from .precomputed import Precomputed, check_gram
-from .products import Linear, Products, SparseGaussian, middle_of
+from .products import Linear, Products, SparseGaussian
 from .threads import SERIAL, Threads, slices
 
 FOURIER_KERNELS = ("strong-fourier", "weak-fourier")
 UNIVERSAL_KERNELS = ("rbf", "exponential", "vovk", *FOURIER_KERNELS)
 KERNEL_NAMES = ("linear", "poly", "sigmoid", "precomputed", *UNIVERSAL_KERNELS)
-
-_STREAMED_VALUES = 2**20
-
-
-def as_rows(X: Any, like: Matrix | None = None) -> Matrix:
-    """Float64 rows in the layout that compiled code reads; sparse if `like` is."""
-    if not sparse.issparse(X if like is None else like):
-        dense = X.toarray() if sparse.issparse(X) else X
-        return np.require(dense, np.float64, ("C", "A", "W", "E"))
-    rows = sparse.csr_array(X, dtype=np.float64)
-    if not (rows.has_canonical_format and rows.data.flags.writeable):
-        rows = rows.copy()
-        rows.sum_duplicates()
-    return rows
-
-
-def is_balanced(coefficients: Floats) -> bool:
-    """Whether they sum to 0 but for rounding, as those of a model with a bias do."""
-    return bool(abs(coefficients.sum()) <= 1e-11 * np.abs(coefficients).sum())
 
 
 @dataclass(frozen=True)
@@ -202,18 +184,3 @@ class Kernel:
         return np.concatenate(
             [evaluator.sums(block, coefficients, threads, only_side_of) for block in blocks]
         )
-
-
-def row_blocks(X: Matrix) -> list[slice]:
-    """Runs of rows that are small enough to copy."""
-    per_row = X.nnz // X.shape[0] if sparse.issparse(X) else X.shape[1]
-    return slices(X.shape[0], 1 + _STREAMED_VALUES // (per_row + 8))
-
-
-def linear_weights(vectors: Matrix, coefficients: Floats) -> Floats:
-    """w = Σ_j coefficients[j]·vectors[j], without the digits that a common offset would cost."""
-    if not sparse.issparse(vectors) and is_balanced(coefficients):
-        origin = middle_of(vectors)
-        terms = (coefficients[at] @ (vectors[at] - origin) for at in row_blocks(vectors))
-        return np.asarray(sum(terms))
-    return np.asarray(vectors.T @ coefficients)

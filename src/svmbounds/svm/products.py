@@ -11,8 +11,9 @@ from .._core.dense import PRODUCT, fill_block
 from .._core.exponential import exponentiate
 from .._core.linear import combine_rows, project_rows
 from .._core.sparse import SparseRows, fill_sparse_products, products_to_distances
-from .evaluator import Evaluator, Matrix, squared_norms
+from .evaluator import Evaluator
 from .gaussian import radius_for, shift_for
+from .matrices import Matrix, middle_of, squared_norms
 from .threads import SERIAL, Threads
 
 
@@ -25,12 +26,6 @@ def _with_wide_indices(matrix: Matrix) -> Matrix:
 
 def _arrays(matrix: Matrix) -> SparseRows:
     return SparseRows(matrix.indptr, matrix.indices, matrix.data)
-
-
-def middle_of(X: Floats) -> Floats:
-    """A point among the rows that no outlier can drag away."""
-    sample = X[:: 1 + len(X) // 32]
-    return np.asarray(np.sort(sample, axis=0)[len(sample) // 2])
 
 
 class Products(Evaluator):

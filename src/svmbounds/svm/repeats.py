@@ -10,6 +10,12 @@ import numpy as np
 from .._core.arrays import Floats, Indices
 from .._core.dual import DUST
 from .._core.repeats import find_first_copies
+from .matrices import Matrix
+
+
+def comparable_rows(X: Matrix, kernel: object) -> Floats | None:
+    """`X` if repeats are worth looking for in it: its rows are dense, and are not kernel values."""
+    return X if isinstance(X, np.ndarray) and kernel != "precomputed" else None
 
 
 class Support(NamedTuple):
