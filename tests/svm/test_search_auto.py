@@ -71,6 +71,5 @@ def test_the_papers_strategies_go_round_the_estimate():
     results = search.cv_results_
     is_pilot = results["stage"] == "pilot"
     assert search.bayes_risk_ == pytest.approx(1 - np.nanmax(results["mean_test_score"][is_pilot]))
-    assert np.unique(results["param_nu"][~is_pilot]).tolist() == pytest.approx(
-        [2 * search.bayes_risk_]
-    )
+    coarse_nus = results["param_nu"][results["stage"] == "coarse"]
+    assert coarse_nus.tolist() == pytest.approx([2 * search.bayes_risk_] * 7)
