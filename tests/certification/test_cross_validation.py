@@ -122,6 +122,12 @@ def test_the_only_row_of_a_class_counts_as_a_mistake():
     assert sb.certify(GaussianNB(), X, labels).classes[1].estimate == 1
 
 
+def test_one_outermost_row_is_no_evidence_that_its_class_has_any_error():
+    line = np.r_[np.linspace(-9, -5, 29), 0.5, np.linspace(1, 5, 30)][:, None]
+    negative = sb.certify(sb.HardMarginSVC(), line, np.arange(60) >= 30).classes[0]
+    assert (negative.estimate, negative.low) == (pytest.approx(1 / 30), 0)
+
+
 def test_refused_folds_are_left_out_and_reported():
     labels = np.arange(200) < 25
     certificate = sb.certify(sb.NuSVC(nu=0.25, gamma=5.0), X, labels)

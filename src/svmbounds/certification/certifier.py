@@ -140,9 +140,12 @@ class Evidence:
     def _estimate(self, delta: float, code: int | None = None) -> Estimate:
         if isinstance(self.folds, str):
             return Estimate(None, 0.0, 1.0)
-        if self.reweighted and code is None:
-            return self.folds.weighted_estimate(delta / self.tried_outside, self.shares)
-        return self.folds.estimate(delta / self.tried_outside, code)
+        share = delta / self.tried_outside
+        if code is not None:
+            return self.folds.class_estimate(share, code)
+        if self.reweighted:
+            return self.folds.weighted_estimate(share, self.shares)
+        return self.folds.estimate(share)
 
     def _class_error(self, code: int, delta: float) -> ClassError:
         label, rows = self.sample.classes.tolist()[code], int((self.sample.codes == code).sum())

@@ -63,6 +63,19 @@ class CrossValidation:
         rows = precision.effective_rows(counted, delta)
         return Estimate(error, *precision.binomial_interval(error, rows, delta))
 
+    def class_estimate(self, delta: float, code: int) -> Estimate:
+        """Estimate one class's error, discounting one mistake at the lower end.
+
+        A class's outermost row is often misclassified when it is held out, even where the final
+        model errs only on the other class.
+        """
+        estimate, counted = self.estimate(delta, code), self.tally(code)
+        if estimate.error is None or counted is None:
+            return estimate
+        rows = precision.effective_rows(counted, delta)
+        discounted = precision.binomial_interval(max(estimate.error - 1 / rows, 0), rows, delta)
+        return estimate._replace(low=discounted.low)
+
     def weighted_estimate(self, delta: float, shares: Floats) -> Estimate:
         """Weight the classes' errors, adding their distances to each end in quadrature."""
         each = np.array([self.estimate(delta, code) for code in range(len(shares))], dtype=float)
