@@ -187,7 +187,8 @@ def test_distances_and_broken_kernel_functions():
             NuSVC(kernel=function).fit(X, y)
 
 
-def test_a_margin_that_vanishes_among_outliers_is_refused():
-    X, y = twonorm(3500, 1, positive_share=0.3)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_margin_that_vanishes_among_outliers_is_refused(seed):
+    X, y = twonorm(3500, 1, seed, positive_share=0.3)
     with pytest.raises(VanishedMarginError):
         NuSVC(0.04, kernel="vovk", max_iter=2_000_000).fit(into_domain(X**3, "vovk"), y)

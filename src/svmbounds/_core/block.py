@@ -116,11 +116,12 @@ def solve_block(
             status = UNCONVERGED if found.status == RUNNING else found.status
             return status, spent, Pace(patience, since_newton, pair_rate)
         scale = found.kernel_scale
+        flat = goal.epsilon * scale
         free = found.first_free + found.second_free
         wait = 0 if pivoting else int(patience * _newton_cost(free, 1 + free // 8, size, lanes))
 
         if since_newton > wait and 1 < free <= MOST_FREE_ROWS:
-            solves = take_newton_step(gram, dual, free, goal.epsilon * scale)
+            solves = take_newton_step(gram, dual, free, flat)
             cost = _newton_cost(free, solves, size, lanes)
             worth = catch_up(gram, dual, known) / (pair_rate * cost)
             if not pivoting:
@@ -134,13 +135,7 @@ def solve_block(
             stretch = 1 if pivoting else 8 + free // 2 + _clipped(wait - since_newton, 4 * size)
             prepare(work, dual, found)
             steps, pair_rate = take_pair_steps(
-                gram,
-                dual,
-                work,
-                0.7 * found.target,
-                _clipped(stretch, limit - spent),
-                scale,
-                goal.epsilon,
+                gram, dual, work, 0.7 * found.target, _clipped(stretch, limit - spent), scale, flat
             )
             _collect(gram, work, dual, known, found)
             spent += steps + (steps == 0)

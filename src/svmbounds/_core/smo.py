@@ -33,6 +33,18 @@ class Workspace(NamedTuple):
     diagonal: Reals
 
 
+class Move(NamedTuple):
+    riser: int
+    faller: int
+    step: float
+
+
+@helper
+def _effect(gram: Reals, move: Move, row: int) -> float:
+    """What a move adds to a row's gradient."""
+    return float(move.step * (gram[move.riser, row] - gram[move.faller, row]))
+
+
 @helper
 def _set_bars(work: Workspace, dual: Dual, row: int) -> None:
     work.rise_bar[row] = 0.0 if dual.alpha[row] < dual.upper[row] else math.inf
@@ -50,15 +62,16 @@ def prepare(work: Workspace, dual: Dual, found: Survey) -> None:
 
 @helper
 def _update_and_scan(
-    gram: Reals, work: Workspace, start: int, stop: int, riser: int, faller: int, step: float
+    gram: Reals, work: Workspace, start: int, stop: int, move: Move, other: Move
 ) -> tuple[float, int]:
-    """Apply the last step to one group's gradient; return its gap and its best row to raise."""
+    """Apply two moves to one group's gradient; return its gap and its best row to raise."""
     lowest, highest = filled(gram, math.inf), filled(gram, -math.inf)
     lowest_at = filled(gram, 0.0)
     rows = lane_numbers(gram) + start
     for at in range(start, stop, width_of(gram)):
-        change = load(gram, (riser, at)) - load(gram, (faller, at))
-        gradient = load(work.gradient, at) + change * step
+        change = (load(gram, (move.riser, at)) - load(gram, (move.faller, at))) * move.step
+        change += (load(gram, (other.riser, at)) - load(gram, (other.faller, at))) * other.step
+        gradient = load(work.gradient, at) + change
         store(work.gradient, at, gradient)
         candidate = gradient + load(work.rise_bar, at)
         lowest_at = where_less(candidate, lowest, rows, lowest_at)
@@ -88,47 +101,62 @@ def _best_partner(
 
 
 @helper
-def take_pair_steps(
+def _step(
     gram: Reals,
     dual: Dual,
     work: Workspace,
-    target: float,
-    limit: int,
+    riser: int,
+    faller: int,
+    slope: float,
     scale: float,
-    epsilon: float,
+    flat: float,
+) -> tuple[Move, float]:
+    """Move α from one row to the other, as far as it pays; return the move and its gain."""
+    alpha, upper = dual.alpha, dual.upper
+    curvature = work.diagonal[riser] + work.diagonal[faller] - 2.0 * gram[riser, faller]
+    step = slope / (curvature if curvature > flat else flat)
+    room = upper[riser] - alpha[riser]
+    step = room if room < step else step
+    step = alpha[faller] if alpha[faller] < step else step
+    alpha[riser] = upper[riser] if room - step <= DUST * upper[riser] else alpha[riser] + step
+    left, dust = alpha[faller] - step, DUST * upper[faller]
+    # On a row with far larger kernel values than usual, even a tiny α is no dust.
+    if left < step and left <= dust and left * dual.radius[faller] <= 1e3 * dust * math.sqrt(scale):
+        left = 0.0
+    alpha[faller] = left
+    _set_bars(work, dual, riser)
+    _set_bars(work, dual, faller)
+    return Move(riser, faller, step), step * (slope - step * curvature / 2)
+
+
+@helper
+def take_pair_steps(
+    gram: Reals, dual: Dual, work: Workspace, target: float, limit: int, scale: float, flat: float
 ) -> tuple[int, float]:
-    """Step until the gap is `target`, at most `limit` times. Kernel values are of size `scale`.
+    """Step until the gap is `target`, at most `limit` times.
 
-    Updates `dual.alpha` and `work`. Returns the steps taken, and how far the latest ones each
-    lowered the objective.
+    Kernel values are of size `scale`, and curvature below `flat` is rounding. Updates `dual.alpha`
+    and `work`. Returns the steps taken, and how far the latest ones each lowered the objective.
     """
-    alpha, upper, split, size = dual.alpha, dual.upper, dual.split, len(dual.alpha)
-    riser = faller = steps = 0
-    step = fall = 0.0
-    flat, typical = epsilon * scale, math.sqrt(scale)  # Curvature below `flat` is rounding.
+    split, size = dual.split, len(dual.alpha)
+    steps, rate = 0, 0.0
+    move = other = Move(0, 0, 0.0)
     while True:
-        first_gap, first_riser = _update_and_scan(gram, work, 0, split, riser, faller, step)
-        second_gap, second_riser = _update_and_scan(gram, work, split, size, riser, faller, step)
-        if steps == limit or not (first_gap > target or second_gap > target):
-            return steps, fall
-        if first_gap > second_gap:
-            riser, start, stop = first_riser, 0, split
-        else:
-            riser, start, stop = second_riser, split, size
-        faller = _best_partner(gram, work, start, stop, riser, flat)
-
-        slope = work.gradient[faller] - work.gradient[riser]
-        curvature = work.diagonal[riser] + work.diagonal[faller] - 2.0 * gram[riser, faller]
-        step = slope / (curvature if curvature > flat else flat)
-        room = upper[riser] - alpha[riser]
-        step = room if room < step else step
-        step = alpha[faller] if alpha[faller] < step else step
-        fall += (step * (slope - step * curvature / 2) - fall) / 8
-        alpha[riser] = upper[riser] if room - step <= DUST * upper[riser] else alpha[riser] + step
-        left = alpha[faller] - step
-        # On a row with far larger kernel values than usual, even a tiny α is no dust.
-        is_dust = left * dual.radius[faller] <= 1e3 * DUST * upper[faller] * typical
-        alpha[faller] = 0.0 if left < step and left <= DUST * upper[faller] and is_dust else left
-        _set_bars(work, dual, riser)
-        _set_bars(work, dual, faller)
-        steps += 1
+        first_gap, first_riser = _update_and_scan(gram, work, 0, split, move, other)
+        second_gap, second_riser = _update_and_scan(gram, work, split, size, move, other)
+        if steps >= limit or not (first_gap > target or second_gap > target):
+            return steps, rate
+        # One scan serves a step in each group, the worse group first.
+        groups = (first_gap, first_riser, 0, split), (second_gap, second_riser, split, size)
+        move = other = Move(0, 0, 0.0)
+        for turn in range(2):
+            gap, riser, start, stop = groups[turn if first_gap > second_gap else 1 - turn]
+            if gap > target and steps < limit:
+                faller = _best_partner(gram, work, start, stop, riser, flat)
+                slope = work.gradient[faller] - work.gradient[riser]
+                slope += _effect(gram, move, faller) - _effect(gram, move, riser)
+                if slope > 0:
+                    other = move
+                    move, gain = _step(gram, dual, work, riser, faller, slope, scale, flat)
+                    rate += (gain - rate) / 8
+                steps += 1

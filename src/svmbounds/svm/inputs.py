@@ -20,6 +20,7 @@ from .products import Linear
 _ARRAY_RULES = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": False}
 
 
+_LARGEST_SCALED_VALUE = 1e6  # of k(x, x); beyond it, a long row drowns out the others
 _MISSING_LABELS = "y contains NaN: some labels are missing. Drop the rows without a label."
 
 
@@ -154,7 +155,10 @@ def scale_gamma(kernel: str, X: Matrix, weights: Floats | None = None) -> float:
     rows, features = X.shape
     share = np.full(rows, 1 / rows) if weights is None else weights / weights.sum()
     if kernel in ("exponential", "vovk"):  # These grow with the rows' length, not their spread.
-        spread = float(share @ squared_norms(X))
+        lengths = squared_norms(X)
+        longest = float(lengths[share > 0].max())
+        exponent = -math.log1p(-longest) if kernel == "vovk" and longest < 1 else longest
+        spread = max(float(share @ lengths), exponent / math.log(_LARGEST_SCALED_VALUE))
     elif sparse.issparse(X):
         mean = float(share @ (X @ np.ones(features))) / features
         spread = float(share @ squared_norms(X)) - features * mean**2

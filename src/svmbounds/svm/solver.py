@@ -26,9 +26,8 @@ from .evaluator import Evaluator
 from .part import Part
 from .products import Linear
 from .threads import Threads
-from .working_sets import LEAST_ROWS, NESTING, plan_round
+from .working_sets import KERNEL_SIZES, LINEAR_SIZES, NESTING, plan_round
 
-_WHOLE_ROWS = 1100  # Up to here, working sets cost more than they save.
 _PILOT_STRIDE = 7
 _PILOT_TOLERANCE = 0.3
 # A block that needs more steps than this may be chasing its own rounding.
@@ -52,6 +51,7 @@ class Solver:
     def __init__(self, evaluator: Evaluator, budget: Budget) -> None:
         self._exact, self._rough = evaluator, evaluator.rough()
         self._budget = budget
+        self._sizes = LINEAR_SIZES if isinstance(evaluator, Linear) else KERNEL_SIZES
         self.steps = 0
         self._travel = 0.0  # Σ|Δα| so far, to which the gradient's rounding is proportional
 
@@ -88,7 +88,7 @@ class Solver:
         """Solve from scratch, as far as the rough evaluator can."""
         rough = self._rough
         goal = Goal(tolerance, 0.0, rough.epsilon, rough is self._exact)
-        if len(part) <= min(_WHOLE_ROWS, self._rows_that_fit(rough)):
+        if len(part) <= min(self._sizes.whole, self._rows_that_fit(rough)):
             block = self._block(part, rough)
             block.start_cold(part, total)
             self._travel = float(part.dual.alpha.sum())
@@ -102,7 +102,7 @@ class Solver:
         self._travel = float(part.dual.alpha.sum())
         # The pilot is least sure of the rows near its margin. Settling those first spares the
         # other rows most of the updates.
-        near = part.most_promising(max(LEAST_ROWS, len(part) // NESTING))
+        near = part.most_promising(max(self._sizes.least, len(part) // NESTING))
         self._recompute(part, near, rough)
         band = part.take(near)
         # The floor is for a margin that vanishes, which only all of the rows can show.
@@ -118,14 +118,13 @@ class Solver:
         Returns False if a block stalled. Only exact values on all of the rows can tell whether
         to go on after that, so every other descent gives up.
         """
-        room, cheap_updates = self._rows_that_fit(evaluator), isinstance(evaluator, Linear)
-        rounds = 0
+        room, rounds = self._rows_that_fit(evaluator), 0
         while (found := survey(part.dual, goal)).status == RUNNING and not self._exhausted:
-            plan = plan_round(len(part), found, rounds, room, cheap_updates)
+            plan = plan_round(len(part), found, rounds, self._sizes, room)
             if plan is None:
                 return self._solve_whole(part, self._block(part, evaluator), goal)
             chosen = part.most_promising(plan.rows, plan.keep_free)
-            floor = max(plan.gap_reduction * found.gap, found.target / 2)
+            floor = max(plan.gap_reduction * found.gap, found.target / 3)
             inner = Goal(0.0, floor, goal.epsilon, False)
             if (
                 not self._improve(part, chosen, evaluator, evaluator, inner)

@@ -4,16 +4,22 @@ from typing import NamedTuple
 
 from .._core.dual import Survey
 
-LEAST_ROWS = 384  # A smaller working set is all overhead.
-NESTING = (
-    4  # A working set too large for a Gram matrix has this many times fewer rows than its part.
-)
-_SMALL_BLOCK = 640
-_FAST_BLOCK = (
-    2400  # Beyond this, reading a kernel value from memory is no faster than computing it.
-)
-_LINEAR_BLOCK = 1200
-_PATIENT_ROUNDS = 40
+NESTING = 4  # A part has this many times the rows of a working set that is too large to store.
+_PATIENT_ROUNDS = 200
+
+
+class Sizes(NamedTuple):
+    """Numbers of rows."""
+
+    whole: int  # Up to here, a pilot and working sets cost more than they save.
+    least: int  # A smaller working set is all overhead.
+    usual: int  # Its Gram matrix stays in the second-level cache.
+    largest: int  # Beyond this, reading a kernel value is no faster than computing it again.
+
+
+KERNEL_SIZES = Sizes(whole=1100, least=384, usual=640, largest=1700)
+# Through w, telling the other rows of a change costs less than a large Gram matrix does.
+LINEAR_SIZES = Sizes(whole=400, least=128, usual=256, largest=1200)
 
 
 class Plan(NamedTuple):
@@ -22,23 +28,20 @@ class Plan(NamedTuple):
     gap_reduction: float
 
 
-def plan_round(
-    rows: int, found: Survey, rounds: int, room: int, cheap_updates: bool
-) -> Plan | None:
+def plan_round(rows: int, found: Survey, rounds: int, sizes: Sizes, room: int) -> Plan | None:
     """The next working set of a part with this many rows, or None to solve the part whole.
 
-    `room` is the largest Gram matrix that memory allows. With `cheap_updates`, telling the other
-    rows of a change costs less than a large Gram matrix does.
+    `room` is the largest Gram matrix that memory allows.
     """
     free = found.first_free + found.second_free
-    unsettled = max(LEAST_ROWS, int(1.2 * free) + 2 * found.misplaced)
     # Many free rows usually converge well a few at a time. If they do not, they must move together.
     if rounds < _PATIENT_ROUNDS:
-        room = min(room, _LINEAR_BLOCK if cheap_updates else _FAST_BLOCK)
+        room = min(room, sizes.largest)
 
     if free < 0.8 * room:
-        size = min(unsettled, max(min(_SMALL_BLOCK + int(1.5 * free), room), rows // NESTING))
+        unsettled = max(sizes.least, int(1.2 * free) + 2 * found.misplaced)
+        size = min(unsettled, max(min(sizes.usual + int(1.5 * free), room), rows // NESTING))
         return None if rows <= min(1.5 * size, room) else Plan(size, True, 0.001)
     if rows <= room:
         return None
-    return Plan(max(min(_SMALL_BLOCK, room), rows // NESTING), False, 0.3)
+    return Plan(max(min(KERNEL_SIZES.least, room), rows // 16), False, 0.3)
