@@ -67,15 +67,14 @@ def race_batch(X, y, nu, peers, rounds):
     fits, peer = results[OURS.name], fastest_peer(seconds)
     margins = y * (np.einsum("frd,fd->fr", X, fits.weights) + fits.bias[:, None])
     theirs = np.array([m.predict(own) for m, own in zip(results[peer], rows[peer], strict=True)])
-    # A batch returns w/ρ and no α. Its primal objective, at the best ρ, bounds the dual's from
-    # below by weak duality, and meets it only at the optimum; so it is held to the peer's dual.
-    squares = (fits.weights**2).sum(axis=1)
-    lower = (nu * y.shape[1] - np.maximum(1 - margins, 0).sum(axis=1)) ** 2 / (2 * squares)
-    upper = [
-        quality(m, *fit, options).objective for m, *fit in zip(results[peer], X, y, strict=True)
+    # A batch returns w/ρ and no α. At the optimum ‖w‖² = ρ·(νm - Σ hinge), which gives ρ.
+    slack = nu * y.shape[1] - np.maximum(1 - margins, 0).sum(axis=1)
+    ours = slack**2 / (2 * (fits.weights**2).sum(axis=1))
+    objectives = [
+        quality(model, *fit, options).objective
+        for model, *fit in zip(results[peer], X, y, strict=True)
     ]
-    print(f"<!-- batch: median duality gap to {peer} {np.median(upper / lower - 1):.1e} -->")
-    return Outcome(seconds, np.mean(np.sign(margins) * y == theirs))
+    return Outcome(seconds, np.mean(np.sign(margins) * y == theirs), np.max(ours / objectives) - 1)
 
 
 def race_search(X, y, peers, rounds):

@@ -61,7 +61,8 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
             warnings.warn(
                 f"The solver stopped after {self.n_iter_.max()} steps with a KKT gap of "
                 f"{self.kkt_gap_:.2g} margins (tol={self.tol:g}), so this model gets no bound that "
-                "counts support vectors. Raise max_iter, or standardise the features.",
+                "counts support vectors. Raise max_iter or cache_size, or standardise the "
+                "features.",
                 ConvergenceWarning,
                 stacklevel=2,
             )

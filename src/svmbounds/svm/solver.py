@@ -118,13 +118,14 @@ class Solver:
         Returns False if a block stalled. Only exact values on all of the rows can tell whether
         to go on after that, so every other descent gives up.
         """
-        room, rounds = self._rows_that_fit(evaluator), 0
+        room, rounds, ambition = self._rows_that_fit(evaluator), 0, 1.0
         while (found := survey(part.dual, goal)).status == RUNNING and not self._exhausted:
             plan = plan_round(len(part), found, rounds, self._sizes, room)
             if plan is None:
                 return self._solve_whole(part, self._block(part, evaluator), goal)
             chosen = part.most_promising(plan.rows, plan.keep_free)
-            floor = max(plan.gap_reduction * found.gap, found.target / 3)
+            floor = max(plan.gap_reduction / ambition * found.gap, found.target / 3)
+            before = part.dual.alpha[chosen]
             inner = Goal(0.0, floor, goal.epsilon, False)
             if (
                 not self._improve(part, chosen, evaluator, evaluator, inner)
@@ -132,6 +133,9 @@ class Solver:
             ):
                 return False
             rounds += 1
+            # Where a few rows set the gap, a modest goal is met before the round has paid.
+            if not plan.keep_free and 4 * np.sum(before != part.dual.alpha[chosen]) < len(chosen):
+                ambition = min(3 * ambition, 300.0)
         return True
 
     def _improve(
