@@ -39,6 +39,7 @@ def parse_columns(
     width: int,
     spare: int,
     numeric: Collection[int],
+    try_single_spaces: bool = True,
 ) -> list[NDArray[Any]] | None:
     """The `width + spare` columns, with a row for every line, or None if the text is irregular.
 
@@ -52,9 +53,12 @@ def parse_columns(
         return None  # Many lines are blank or short.
     # Skipping spaces slows pandas by a third. Without it, only a quoted cell could be misread.
     is_padded = f"{separator} " in text[start : start + 10_000] or ('"' in text and ' "' in text)
+    # Runs of spaces take a slower tokeniser. Without it, a run shows as an empty or extra cell.
+    single_spaces = try_single_spaces and separator == " " and not is_padded and "\t" not in text
+    again = partial(parse_columns, text, first_line, separator, decimal, width, spare)
     read_chunks = partial(
         pd.read_csv,
-        sep=r"\s+" if separator == " " else separator,
+        sep=r"\s+" if separator == " " and not single_spaces else separator,
         decimal=decimal,
         names=names,
         index_col=False,
@@ -76,13 +80,19 @@ def parse_columns(
                 parts = [part.to_numpy() for _, part in chunk.items()]
                 plain = {i for i in numeric if _holds_finite_numbers(parts[i])}
                 if len(plain) < len(numeric):
-                    return parse_columns(text, first_line, separator, decimal, width, spare, plain)
+                    return again(plain, try_single_spaces)
+                if single_spaces and any(map(_has_gap, parts[:width])):
+                    return again(numeric, False)
                 for column, part in zip(columns, parts, strict=True):
                     column[filled : filled + len(chunk)] = part
                 filled += len(chunk)
     except (ValueError, OverflowError, pd.errors.ParserWarning):
-        return None
+        return again(numeric, False) if single_spaces else None
     return columns if filled == lines else None
+
+
+def _has_gap(column: NDArray[Any]) -> bool:
+    return bool(np.any(pd.isna(column)) or (column.dtype == object and np.any(column == "")))
 
 
 def _holds_finite_numbers(column: NDArray[Any]) -> bool:
