@@ -60,6 +60,11 @@ def helper(function: Function) -> Function:
     return cast(Function, decorate(function))
 
 
+def inlined(function: Function) -> Function:
+    """Paste a function into its only caller. Each level of calls compiles all below it again."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 def on_first_compile(callback: Callable[[], object]) -> None:
     """Call `callback` once, if and when this process has to compile rather than load."""
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .arrays import Floats, Indices
 from .block import FRESH_PACE, refresh_gradient, solve_block
-from .dual import CONVERGED, VANISHED, Dual, Goal, survey
+from .dual import CONVERGED, VANISHED, Dual, Goal, Survey, survey
 from .jit import compiled, helper
 from .lanes import broadcast, filled, load, scratch, store, total, width_of
 from .rebalance import rebalance
@@ -32,10 +32,11 @@ def _pose(
     """Sort the rows by class into `signed[feature, slot]` = y·(x - centre), and fill Q."""
     rows, features = X.shape
     size = len(dual.alpha)
-    for slot in range(size):
-        dual.alpha[slot] = dual.upper[slot] = dual.gradient[slot] = dual.radius[slot] = 0.0
+    for at in range(0, size, width_of(gram)):
+        for vector in (dual.alpha, dual.upper, dual.gradient, dual.radius):
+            store(vector, at, filled(gram, 0.0))
         for feature in range(features):
-            signed[feature, slot] = 0.0
+            store(signed, (feature, at), filled(gram, 0.0))
     for feature in range(features):
         summed = 0.0
         for row in range(rows):
@@ -48,12 +49,15 @@ def _pose(
         dual.upper[slot] = cap
         for feature in range(features):
             signed[feature, slot] = y[row] * (X[row, feature] - centre[feature])
-    for slot in range(size):
+    for slot in range(0, size, 2):  # Two rows share each load; the size is even.
         for at in range(0, size, width_of(gram)):
-            products = filled(gram, 0.0)
+            products = next_products = filled(gram, 0.0)
             for feature in range(features):
-                products += load(signed, (feature, at)) * broadcast(signed, (feature, slot))
+                values = load(signed, (feature, at))
+                products += values * broadcast(signed, (feature, slot))
+                next_products += values * broadcast(signed, (feature, slot + 1))
             store(gram, (slot, at), products)
+            store(gram, (slot + 1, at), next_products)
     # Start from the rows that the difference of the class means finds hardest.
     for feature in range(features):
         sums = filled(gram, 0.0)
@@ -67,12 +71,39 @@ def _pose(
         dual.radius[slot] = math.sqrt(dual.radius[slot])
 
 
+@helper
+def _record(
+    fits: LinearFits, fit: int, dual: Dual, found: Survey, centre: Floats, signed: Floats, rows: int
+) -> None:
+    size, offset = len(dual.alpha), (found.first_threshold - found.second_threshold) / 2
+    fits.bias[fit] = offset / found.margin
+    for feature in range(len(centre)):
+        sums = filled(signed, 0.0)
+        for at in range(0, size, width_of(signed)):
+            sums += load(dual.alpha, at) * load(signed, (feature, at))
+        fits.weights[fit, feature] = total(sums) / found.margin
+        fits.bias[fit] -= fits.weights[fit, feature] * centre[feature]
+
+    support = errors = 0
+    # Without a free support vector, a class's threshold also depends on one row past the margin.
+    inside = (found.first_free == 0) + (found.second_free == 0)
+    for slot in range(size):
+        margin = dual.gradient[slot] + (-offset if slot < dual.split else offset)
+        is_row, is_support = dual.upper[slot] > 0, dual.alpha[slot] > 0
+        support += is_support
+        errors += is_row & (margin <= 0)
+        inside += is_support | (is_row & (margin <= found.margin + found.target))
+    fits.support_vectors[fit], fits.training_errors[fit] = support, errors
+    fits.free_support_vectors[fit] = found.first_free + found.second_free
+    fits.margin_rows[fit] = inside if inside < rows else rows
+
+
 @compiled
 def fit_many(fits: LinearFits, X: Floats, y: Floats, nu: float, goal: Goal, limit: int) -> None:
     """Fit each `X[i], y[i]` into `fits`. `nu = 0` asks for the hard margin."""
     count, rows, features = X.shape
     lanes = width_of(X)
-    most = rows + 2 * lanes
+    most = rows + -rows % lanes + 2 * lanes
     vectors, matrix = scratch(X, 4 * most), scratch(X, most * most)
     centre, signed = scratch(X, features), scratch(X, features * most).reshape(features, most)
     mass, cap = (nu * rows / 2, 1.0) if nu else (1.0, 2.0)
@@ -97,24 +128,5 @@ def fit_many(fits: LinearFits, X: Floats, y: Floats, nu: float, goal: Goal, limi
         status = solve_block(gram, dual, goal, limit, FRESH_PACE)[0]
         found = survey(dual, goal)
         fits.status[fit] = VANISHED if status == CONVERGED and found.margin <= 0 else status
-        if fits.status[fit] != CONVERGED:
-            continue
-
-        offset = (found.first_threshold - found.second_threshold) / 2
-        fits.bias[fit] = offset / found.margin
-        for feature in range(features):
-            weight = 0.0
-            for slot in range(size):
-                weight += dual.alpha[slot] * signed[feature, slot] / found.margin
-            fits.weights[fit, feature] = weight
-            fits.bias[fit] -= weight * centre[feature]
-
-        inside = (found.first_free == 0) + (found.second_free == 0)
-        for slot in range(size):
-            if dual.upper[slot]:
-                margin = dual.gradient[slot] + (-offset if slot < split else offset)
-                fits.support_vectors[fit] += dual.alpha[slot] > 0
-                fits.training_errors[fit] += margin <= 0
-                inside += dual.alpha[slot] > 0 or margin <= found.margin + found.target
-        fits.free_support_vectors[fit] = found.first_free + found.second_free
-        fits.margin_rows[fit] = inside if inside < rows else rows
+        if fits.status[fit] == CONVERGED:
+            _record(fits, fit, dual, found, centre, signed, rows)

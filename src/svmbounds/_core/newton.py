@@ -11,7 +11,7 @@ import numpy as np
 from . import cholesky
 from .arrays import Floats, Indices, Reals
 from .dual import DUST, Dual
-from .jit import compiled, helper
+from .jit import helper, inlined
 from .lanes import filled, scratch, store, width_of
 
 # More than these would keep Ctrl-C waiting.
@@ -111,7 +111,7 @@ def _walk(
     return solves
 
 
-@compiled
+@inlined
 def take_newton_step(gram: Reals, dual: Dual, free: int, flat: float) -> int:
     """Minimise over the `free` rows. Updates `dual.alpha` alone; returns the number of solves."""
     rows, anchors = np.empty(free, np.intp), np.empty(free, np.intp)

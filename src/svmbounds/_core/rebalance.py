@@ -4,13 +4,27 @@ import math
 
 from .dual import DUST, Dual
 from .jit import helper
+from .lanes import filled, lane_numbers, load, minimum, smallest, where_less, width_of
+
+
+@helper
+def _keenest(dual: Dual, start: int, stop: int, way: float) -> int:
+    """The row that most wants to rise (`way` = 1) or to fall (-1), or -1 if none can."""
+    best, best_at = filled(dual.alpha, math.inf), filled(dual.alpha, -1.0)
+    for at in range(start, stop, width_of(dual.alpha)):
+        alpha = load(dual.alpha, at)
+        room = load(dual.upper, at) - alpha if way > 0 else alpha
+        key = where_less(0.0, room, load(dual.gradient, at) * way, math.inf)
+        best_at = where_less(key, best, lane_numbers(dual.alpha) + at, best_at)
+        best = minimum(key, best)
+    return int(smallest(where_less(smallest(best), best, math.inf, best_at)))
 
 
 @helper
 def rebalance(dual: Dual, total: float) -> None:
     """Make each group's α sum to `total`, changing first the rows that the gradient favours.
 
-    Leaves the gradient as it is.
+    The groups are padded as for pair steps. Leaves the gradient as it is.
     """
     alpha, upper = dual.alpha, dual.upper
     for start, stop in ((0, dual.split), (dual.split, len(alpha))):
@@ -20,12 +34,7 @@ def rebalance(dual: Dual, total: float) -> None:
             missing -= alpha[row]
         way = 1.0 if missing > 0 else -1.0
         while way * missing > DUST * total:
-            best, best_value = -1, math.inf
-            for row in range(start, stop):
-                movable = alpha[row] < upper[row] if way > 0 else alpha[row] > 0
-                value = way * dual.gradient[row] if movable else math.inf
-                if value < best_value:
-                    best, best_value = row, value
+            best = _keenest(dual, start, stop, way)
             if best < 0:
                 break
             bound = upper[best] if way > 0 else 0.0

@@ -72,9 +72,12 @@ def checked_weights(sample_weight: Any, rows: int) -> Floats:
         return np.ones(rows)
     if np.isscalar(sample_weight):
         sample_weight = np.full(rows, sample_weight)
-    weights = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
-    )
+    weights = sample_weight
+    plain = type(weights) is np.ndarray and weights.dtype == np.float64
+    if not (plain and np.isfinite(weights).all()):
+        weights = check_array(
+            weights, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+        )
     if weights.shape != (rows,):
         raise ValueError(
             f"sample_weight has shape {weights.shape}; give one for each of {rows} rows."
