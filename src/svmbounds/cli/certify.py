@@ -11,7 +11,7 @@ import click
 from svmbounds.cli.certify_outputs import Outputs, output_options
 from svmbounds.cli.data_options import DATA_FILE, DataSource, data_options
 from svmbounds.cli.messages import announce_compilation, note, paragraph, silence_notes
-from svmbounds.cli.option_groups import CommandWithHeadings, delta_option
+from svmbounds.cli.option_groups import CommandWithHeadings, delta_option, json_option
 from svmbounds.cli.svm_options import svm_options
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def _parse_prevalence(
     help="Seeds the folds, the split and the subsample.  [default: 0]",
 )
 @click.option("--jobs", type=int, metavar="N", default=-1, help="Threads.  [default: every core]")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.option("--quiet", "-q", is_flag=True, help="Show no progress. Warnings remain.")
 def command(
     data: DataSource,

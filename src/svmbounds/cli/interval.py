@@ -4,7 +4,7 @@ import json
 
 import click
 
-from svmbounds.cli.risk_options import delta_option, json_option
+from svmbounds.cli.option_groups import delta_option, json_option
 
 
 @click.command("interval")

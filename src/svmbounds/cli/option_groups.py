@@ -17,6 +17,7 @@ delta_option = click.option(
     show_default=True,
     help="The chance of a miss: 0.05 gives 95% confidence.",
 )
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def decorated(command: Command, decorators: list[Any], heading: str = "Options") -> Command:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from svmbounds.cli.risk_options import delta_option, json_option
+from svmbounds.cli.option_groups import delta_option, json_option
 
 _FRACTION = click.FloatRange(0, 1)
 _METHODS = ("holdout", "scenario", "algorithmic-inference")

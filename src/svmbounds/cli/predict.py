@@ -13,7 +13,7 @@ import click
 
 from svmbounds.cli.data_options import DATA_FILE, reading_options
 from svmbounds.cli.messages import announce_compilation, note, paragraph
-from svmbounds.cli.option_groups import OUTPUT_FILE, CommandWithHeadings, delta_option
+from svmbounds.cli.option_groups import OUTPUT_FILE, CommandWithHeadings, delta_option, json_option
 from svmbounds.io.atomic import atomic_path, check_outputs
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     help="Copy this column, such as an id, to the CSV. Repeatable.",
 )
 @delta_option
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.option(
     "--save-libsvm-data",
     type=OUTPUT_FILE,

@@ -9,6 +9,7 @@ import click
 
 from svmbounds.cli.data_options import DataSource, data_options
 from svmbounds.cli.messages import announce_compilation, note
+from svmbounds.cli.option_groups import OUTPUT_FILE, json_option
 from svmbounds.cli.outputs import check_figure_path, save_figure
 from svmbounds.cli.svm_options import svm_options
 
@@ -55,10 +56,10 @@ if TYPE_CHECKING:
 @click.option("--jobs", type=int, default=-1, help="Threads.  [default: every core]")
 @click.option(
     "--plot",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OUTPUT_FILE,
     help="Also draw the grid to this .png, .pdf or .svg file.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def command(
     data: DataSource,
     strategy: str | None,
