@@ -110,12 +110,14 @@ def checked_test_set(test: Any, sample: Sample, groups: Any) -> Sample:
     return rows
 
 
+def one_of_each_group(groups: NDArray[Any], rng: np.random.Generator) -> Indices:
+    """A random row of each group: its rows are not independent, so only one is a binomial trial."""
+    shuffled: Indices = rng.permutation(len(groups))
+    return shuffled[np.unique(groups[shuffled], return_index=True)[1]]
+
+
 def _one_row_a_group(test: Sample, rng: np.random.Generator) -> Sample:
-    # Rows of one group are not independent, so only one of them can count as a binomial trial.
-    if test.groups is None:
-        return test
-    shuffled: Indices = rng.permutation(len(test))
-    return test.take(shuffled[np.unique(test.groups[shuffled], return_index=True)[1]])
+    return test if test.groups is None else test.take(one_of_each_group(test.groups, rng))
 
 
 def _overlaps(sample: Sample, test: Sample) -> bool:

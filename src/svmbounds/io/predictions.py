@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from svmbounds.bounds import holdout_interval
+from svmbounds.certification.holdout import one_of_each_group
 from svmbounds.io.model_parts import final_svm, find_rows, model_input, svm_input
 from svmbounds.io.problems import listing, place, warn
 from svmbounds.io.table import Table
@@ -47,9 +48,7 @@ def score(model: Any, table: Table, predictions: NDArray[Any], delta: float) -> 
     if len(rows) < len(table.y):
         note += f" Only {len(rows):,} of the {len(table.y):,} rows have a label."
     if table.groups is not None:
-        # Rows of one group are not independent, so only one of them can count as a trial.
-        rows = np.random.default_rng(0).permutation(rows)
-        rows = rows[np.unique(table.groups[rows], return_index=True)[1]]
+        rows = rows[one_of_each_group(table.groups[rows], np.random.default_rng(0))]
         note += " One random row of each group was counted."
     if objections:
         note += f" Not proved: {'; '.join(objections)}."
