@@ -38,10 +38,6 @@ class Kernel:
     function: Callable[[Any, Any], Any] | None = None  # the user's own, when name is "callable"
 
     @property
-    def is_universal(self) -> bool:
-        return self.name in UNIVERSAL_KERNELS and self.gamma > 0
-
-    @property
     def is_positive_semidefinite(self) -> bool:
         """Whether it is known to be so, on any rows."""
         if self.name == "poly":

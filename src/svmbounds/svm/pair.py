@@ -12,7 +12,7 @@ from .part import Part
 from .repeats import DistinctRows
 from .solver import Budget, Solver
 
-_AUTO_HALVINGS = 8
+_AUTO_HALVINGS = 7
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,8 @@ class Pair:
     def fit_auto(self) -> PairFit:
         """From the smaller class's share, go halfway to the limit while the margin vanishes."""
         start = min(self.negative.weight, self.positive.weight) / self._weight
-        shortfalls = [(self._limit - start) / 2**halving for halving in range(_AUTO_HALVINGS)]
-        for nu in [start, *(self._limit - shortfall for shortfall in shortfalls[1:]), self._limit]:
+        halfway = (self._limit - (self._limit - start) / 2**k for k in range(1, _AUTO_HALVINGS + 1))
+        for nu in (start, *halfway, self._limit):
             if (fit := self._attempt(nu)) is not None:
                 return fit
         raise VanishedMarginError(self._hopeless)
