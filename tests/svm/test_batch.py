@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from svmbounds import HardMarginSVC, InfeasibleNuError, NuSVC, VanishedMarginError
+from svmbounds.svm import batch
 from svmbounds.svm.batch import Status, fit_linear_batch
 from tests.svm.twins import assert_optimal
 
@@ -14,7 +15,7 @@ def cubes(fits, rows, features, flip=0.0):
 
 
 @pytest.mark.parametrize(("nu", "flip"), [(None, 0), (0.11, 0), (0.41, 0.03)])
-@pytest.mark.parametrize(("rows", "features"), [(100, 2), (37, 6)])
+@pytest.mark.parametrize(("rows", "features"), [(100, 2), (37, 6), (45, 12)])
 def test_each_fit_is_the_optimum_that_the_estimator_finds(nu, flip, rows, features):
     X, y = cubes(25, rows, features, flip)
     fits = fit_linear_batch(X, y, nu, tol=1e-9)
@@ -33,6 +34,35 @@ def test_each_fit_is_the_optimum_that_the_estimator_finds(nu, flip, rows, featur
         assert fits.free_support_vectors[i] == np.sum(np.abs(margins - 1) < 1e-7)
         assert fits.training_errors[i] == np.sum(margins <= 0)
         assert fits.margin_rows[i] == np.sum(margins < 1 + 1e-7)
+
+
+@pytest.mark.parametrize("nu", [None, 0.11, 0.2])
+@pytest.mark.parametrize("features", [1, 2, 4])
+def test_few_features_need_no_gram_matrix(nu, features, monkeypatch):
+    monkeypatch.setattr(batch, "_STEPS_PER_FIT", 0)
+    assert (fit_linear_batch(*cubes(200, 100, features), nu).status == Status.CONVERGED).all()
+
+
+@pytest.mark.parametrize("nu", [None, 0.25, 0.43])
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda X: (3 * X).round(),
+        lambda X: X[:, :, [0, 0, 1]] * [1, -2, 0],
+        lambda X: X * [1e3, 1, 1e-3] + 1e4,
+    ],
+    ids=["repeated", "collinear", "unscaled"],
+)
+def test_degenerate_rows_give_the_estimators_classifier(nu, spoil):
+    X = spoil(cubes(20, 40, 3)[0])
+    heights = X.sum(axis=2)
+    y = np.where(heights > heights.mean(axis=1, keepdims=True), 1, -1)
+    fits = fit_linear_batch(X, y, nu, tol=1e-9)
+    model = HardMarginSVC(tol=1e-9) if nu is None else NuSVC(nu, kernel="linear", tol=1e-9)
+    assert (fits.status == Status.CONVERGED).all()
+    for i in range(len(X)):
+        expected = model.fit(X[i], y[i]).decision_function(X[i])
+        assert X[i] @ fits.weights[i] + fits.bias[i] == pytest.approx(expected, rel=1e-5, abs=1e-5)
 
 
 def test_each_refusal_has_its_status():

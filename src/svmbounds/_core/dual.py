@@ -63,6 +63,25 @@ class Survey(NamedTuple):
 
 
 @helper
+def room_for(dual: Dual, row: int, rate: float) -> float:
+    """How far a move at this rate goes before the row meets a bound."""
+    if rate == 0:
+        return math.inf
+    return float((dual.upper[row] - dual.alpha[row] if rate > 0 else -dual.alpha[row]) / rate)
+
+
+@helper
+def shift(dual: Dual, row: int, change: float) -> None:
+    """Change one α, leaving no dust between it and the bound that it heads for."""
+    value, upper = dual.alpha[row] + change, dual.upper[row]
+    if change > 0 and value >= upper * (1 - DUST):
+        value = upper
+    elif change < 0 and value <= DUST * dual.alpha[row]:
+        value = 0.0
+    dual.alpha[row] = value
+
+
+@helper
 def survey_group(dual: Dual, start: int, stop: int) -> tuple[float, float, float, int]:
     """The lowest gradient that can rise, the highest that can fall, the threshold, and the
     number of free rows."""

@@ -3,12 +3,15 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from .arrays import Floats, Indices
-from .block import FRESH_PACE, refresh_gradient, solve_block
-from .dual import CONVERGED, VANISHED, Dual, Goal, Survey, survey
+from .block import FRESH_PACE, solve_block
+from .dual import CONVERGED, RUNNING, VANISHED, Dual, Goal, Survey, survey
 from .jit import compiled, helper
-from .lanes import broadcast, filled, load, scratch, store, total, width_of
-from .rebalance import rebalance
+from .lanes import broadcast, filled, load, scratch, store, total, where_less, width_of
+from .rebalance import keenest, rebalance
+from .simplex import ANCHORS, MOST_FEATURES, Basis, pivot
 
 SINGLE_CLASS, INFEASIBLE = 1, 2
 
@@ -25,75 +28,113 @@ class LinearFits(NamedTuple):
     margin_rows: Indices  # the scenario bound's k
 
 
+class _Problem(NamedTuple):
+    """One fit. Its rows are sorted by class into slots, and each class is padded."""
+
+    dual: Dual
+    signed: Floats  # y·(x - centre) by feature and slot
+    centre: Floats
+    weights: Floats  # w, for the dual's α
+
+
 @helper
-def _pose(
-    X: Floats, y: Floats, cap: float, dual: Dual, centre: Floats, signed: Floats, gram: Floats
-) -> None:
-    """Sort the rows by class into `signed[feature, slot]` = y·(x - centre), and fill Q."""
+def _pose(X: Floats, y: Floats, cap: float, problem: _Problem) -> None:
+    dual, signed, centre, _ = problem
     rows, features = X.shape
-    size = len(dual.alpha)
-    for at in range(0, size, width_of(gram)):
-        for vector in (dual.alpha, dual.upper, dual.gradient, dual.radius):
-            store(vector, at, filled(gram, 0.0))
-        for feature in range(features):
-            store(signed, (feature, at), filled(gram, 0.0))
+    size, lanes = len(dual.alpha), width_of(signed)
+    signs = dual.gradient  # Its room is free until the first α is chosen.
+    for at in range(0, size, lanes):
+        for vector in (signs, dual.alpha, dual.radius):
+            store(vector, at, filled(signed, 0.0))
     for feature in range(features):
-        summed = 0.0
+        for at in range(0, size, lanes):
+            store(signed, (feature, at), filled(signed, 0.0))
+        negative, positive = 0, dual.split
         for row in range(rows):
-            summed += X[row, feature]
-        centre[feature] = summed / rows
-    negative, positive = 0, dual.split
-    for row in range(rows):
-        slot = positive if y[row] > 0 else negative
-        positive, negative = positive + (y[row] > 0), negative + (y[row] < 0)
-        dual.upper[slot] = cap
-        for feature in range(features):
-            signed[feature, slot] = y[row] * (X[row, feature] - centre[feature])
-    for slot in range(0, size, 2):  # Two rows share each load; the size is even.
-        for at in range(0, size, width_of(gram)):
+            is_positive = y[row] > 0
+            # Unsigned, which saves the test for a negative index.
+            place = np.uint64(positive if is_positive else negative)
+            positive, negative = positive + is_positive, negative + 1 - is_positive
+            signs[place], signed[feature, place] = y[row], X[row, feature]
+        sums = filled(signed, 0.0)
+        for at in range(0, size, lanes):
+            sums += load(signed, (feature, at))
+        centre[feature] = total(sums) / rows
+        for at in range(0, size, lanes):
+            values = (load(signed, (feature, at)) - centre[feature]) * load(signs, at)
+            store(signed, (feature, at), values)
+            store(dual.radius, at, load(dual.radius, at) + values * values)
+    for slot in range(size):
+        dual.radius[slot] = math.sqrt(dual.radius[slot])
+    for at in range(0, size, lanes):
+        store(dual.upper, at, load(signs, at) * load(signs, at) * cap)
+
+
+@helper
+def _fill_gram(gram: Floats, signed: Floats) -> None:
+    for slot in range(0, len(gram), 2):  # Two rows share each load; the size is even.
+        for at in range(0, len(gram), width_of(gram)):
             products = next_products = filled(gram, 0.0)
-            for feature in range(features):
+            for feature in range(len(signed)):
                 values = load(signed, (feature, at))
                 products += values * broadcast(signed, (feature, slot))
                 next_products += values * broadcast(signed, (feature, slot + 1))
             store(gram, (slot, at), products)
             store(gram, (slot + 1, at), next_products)
-    # Start from the rows that the difference of the class means finds hardest.
-    for feature in range(features):
-        sums = filled(gram, 0.0)
-        for at in range(0, size, width_of(gram)):
-            sums += load(signed, (feature, at))
-        for at in range(0, size, width_of(gram)):
-            values = load(signed, (feature, at))
-            store(dual.gradient, at, load(dual.gradient, at) + values * total(sums))
-            store(dual.radius, at, load(dual.radius, at) + values * values)
-    for slot in range(size):
-        dual.radius[slot] = math.sqrt(dual.radius[slot])
 
 
 @helper
-def _record(
-    fits: LinearFits, fit: int, dual: Dual, found: Survey, centre: Floats, signed: Floats, rows: int
-) -> None:
-    size, offset = len(dual.alpha), (found.first_threshold - found.second_threshold) / 2
+def _refresh(problem: _Problem, alpha: Floats) -> None:
+    """Compute w and the gradient from scratch."""
+    dual, signed, _, weights = problem
+    for feature in range(len(weights)):
+        sums = filled(signed, 0.0)
+        for at in range(0, len(alpha), width_of(signed)):
+            sums += load(alpha, at) * load(signed, (feature, at))
+        weights[feature] = total(sums)
+    for at in range(0, len(alpha), width_of(signed)):
+        sums = filled(signed, 0.0)
+        for feature in range(len(weights)):
+            sums += load(signed, (feature, at)) * broadcast(weights, feature)
+        store(dual.gradient, at, sums)
+
+
+@helper
+def _try_without_gram(problem: _Problem, basis: Basis, mass: float, goal: Goal) -> Survey:
+    dual, signed, _, weights = problem
+    size = len(dual.alpha)
+    # Start from the rows that the difference of the class means finds hardest.
+    _refresh(problem, dual.upper)
+    rebalance(dual, mass)
+    basis.rows[0] = keenest(dual, 0, dual.split, -1.0)
+    basis.rows[1] = keenest(dual, dual.split, size, -1.0)
+    _refresh(problem, dual.alpha)
+    if len(weights) <= MOST_FEATURES:
+        pivot(signed, dual, weights, basis, goal.tolerance, size)
+        _refresh(problem, dual.alpha)
+    return survey(dual, goal)
+
+
+@helper
+def _record(fits: LinearFits, fit: int, problem: _Problem, found: Survey, rows: int) -> None:
+    dual, _, centre, weights = problem
+    offset = (found.first_threshold - found.second_threshold) / 2
     fits.bias[fit] = offset / found.margin
     for feature in range(len(centre)):
-        sums = filled(signed, 0.0)
-        for at in range(0, size, width_of(signed)):
-            sums += load(dual.alpha, at) * load(signed, (feature, at))
-        fits.weights[fit, feature] = total(sums) / found.margin
+        fits.weights[fit, feature] = weights[feature] / found.margin
         fits.bias[fit] -= fits.weights[fit, feature] * centre[feature]
 
-    support = errors = 0
-    # Without a free support vector, a class's threshold also depends on one row past the margin.
-    inside = (found.first_free == 0) + (found.second_free == 0)
-    for slot in range(size):
-        margin = dual.gradient[slot] + (-offset if slot < dual.split else offset)
-        is_row, is_support = dual.upper[slot] > 0, dual.alpha[slot] > 0
+    support = errors = outside = filled(weights, 0.0)
+    for at in range(0, len(dual.alpha), width_of(weights)):
+        margin = load(dual.gradient, at) + (-offset if at < dual.split else offset)
+        is_row = where_less(0.0, load(dual.upper, at), 1.0, 0.0)
+        is_support = where_less(0.0, load(dual.alpha, at), 1.0, 0.0)
         support += is_support
-        errors += is_row & (margin <= 0)
-        inside += is_support | (is_row & (margin <= found.margin + found.target))
-    fits.support_vectors[fit], fits.training_errors[fit] = support, errors
+        errors += where_less(0.0, margin, 0.0, is_row)
+        outside += where_less(found.margin + found.target, margin, is_row - is_support, 0.0)
+    # Without a free support vector, a class's threshold also depends on one row past the margin.
+    inside = rows - int(total(outside)) + (found.first_free == 0) + (found.second_free == 0)
+    fits.support_vectors[fit], fits.training_errors[fit] = total(support), total(errors)
     fits.free_support_vectors[fit] = found.first_free + found.second_free
     fits.margin_rows[fit] = inside if inside < rows else rows
 
@@ -103,9 +144,17 @@ def fit_many(fits: LinearFits, X: Floats, y: Floats, nu: float, goal: Goal, limi
     """Fit each `X[i], y[i]` into `fits`. `nu = 0` asks for the hard margin."""
     count, rows, features = X.shape
     lanes = width_of(X)
-    most = rows + -rows % lanes + 2 * lanes
-    vectors, matrix = scratch(X, 4 * most), scratch(X, most * most)
-    centre, signed = scratch(X, features), scratch(X, features * most).reshape(features, most)
+    most = rows + -rows % lanes + lanes
+    state, matrix = scratch(X, 4 * most).reshape(4, most), scratch(X, most * most)
+    signed = scratch(X, features * most).reshape(features, most)
+    centre, weights = scratch(X, features), scratch(X, features)
+    places = ANCHORS + MOST_FEATURES
+    basis = Basis(
+        np.empty(places, np.intp),
+        np.empty(places),
+        np.empty((places, features)),
+        np.empty((places, places)),
+    )
     mass, cap = (nu * rows / 2, 1.0) if nu else (1.0, 2.0)
     for fit in range(count):
         positives = 0
@@ -119,14 +168,17 @@ def fit_many(fits: LinearFits, X: Floats, y: Floats, nu: float, goal: Goal, limi
 
         split = negatives + -negatives % lanes
         size = split + positives + -positives % lanes
-        state = vectors[: 4 * size].reshape(4, size)
-        dual = Dual(state[0], state[1], state[2], state[3], split)
-        gram = matrix[: size * size].reshape(size, size)
-        _pose(X[fit], y[fit], cap, dual, centre, signed, gram)
-        rebalance(dual, mass)
-        refresh_gradient(gram, dual)
-        status = solve_block(gram, dual, goal, limit, FRESH_PACE)[0]
-        found = survey(dual, goal)
+        dual = Dual(state[0, :size], state[1, :size], state[2, :size], state[3, :size], split)
+        problem = _Problem(dual, signed, centre, weights)
+        _pose(X[fit], y[fit], cap, problem)
+        found = _try_without_gram(problem, basis, mass, goal)
+        status = found.status
+        if status == RUNNING:
+            gram = matrix[: size * size].reshape(size, size)
+            _fill_gram(gram, signed)
+            status = solve_block(gram, dual, goal, limit, FRESH_PACE)[0]
+            found = survey(dual, goal)
+            _refresh(problem, dual.alpha)
         fits.status[fit] = VANISHED if status == CONVERGED and found.margin <= 0 else status
         if fits.status[fit] == CONVERGED:
-            _record(fits, fit, dual, found, centre, signed, rows)
+            _record(fits, fit, problem, found, rows)

@@ -10,7 +10,7 @@ import numpy as np
 
 from . import cholesky
 from .arrays import Floats, Indices, Reals
-from .dual import DUST, Dual
+from .dual import Dual, room_for, shift
 from .jit import helper, inlined
 from .lanes import filled, scratch, store, width_of
 
@@ -33,24 +33,6 @@ def _list_free_rows(dual: Dual, rows: Indices, anchors: Indices) -> int:
                     rows[count], anchors[count] = row, anchor
                     count += 1
     return count
-
-
-@helper
-def _room(dual: Dual, row: int, rate: float) -> float:
-    """How far a move at this rate goes before the row meets a bound."""
-    if rate == 0:
-        return math.inf
-    return float((dual.upper[row] - dual.alpha[row] if rate > 0 else -dual.alpha[row]) / rate)
-
-
-@helper
-def _shift(dual: Dual, row: int, change: float) -> None:
-    value, upper = dual.alpha[row] + change, dual.upper[row]
-    if change > 0 and value >= upper * (1 - DUST):
-        value = upper
-    elif change < 0 and value <= DUST * dual.alpha[row]:
-        value = 0.0
-    dual.alpha[row] = value
 
 
 @helper
@@ -91,17 +73,17 @@ def _walk(
                 second_rate -= direction[at]
             moved = dual.alpha[rows[at]] + length * direction[at]
             if (moved < 0) | (moved > dual.upper[rows[at]]):
-                length, blocker = _room(dual, rows[at], direction[at]), at
+                length, blocker = room_for(dual, rows[at], direction[at]), at
         if not abs(first_rate + second_rate) < math.inf:
             break
         for anchor, rate in ((first_anchor, first_rate), (second_anchor, second_rate)):
-            if _room(dual, anchor, rate) < length:
-                length, blocked_anchor = _room(dual, anchor, rate), anchor
+            if room_for(dual, anchor, rate) < length:
+                length, blocked_anchor = room_for(dual, anchor, rate), anchor
 
-        _shift(dual, first_anchor, length * first_rate)
-        _shift(dual, second_anchor, length * second_rate)
+        shift(dual, first_anchor, length * first_rate)
+        shift(dual, second_anchor, length * second_rate)
         for at in range(count):
-            _shift(dual, rows[at], length * direction[at])
+            shift(dual, rows[at], length * direction[at])
             factor[at, count] *= 1 - length
         if blocked_anchor >= 0:
             blocker = _replace_anchor(factor, rows, anchors, count, blocked_anchor)

@@ -8,7 +8,7 @@ from .lanes import filled, lane_numbers, load, minimum, smallest, where_less, wi
 
 
 @helper
-def _keenest(dual: Dual, start: int, stop: int, way: float) -> int:
+def keenest(dual: Dual, start: int, stop: int, way: float) -> int:
     """The row that most wants to rise (`way` = 1) or to fall (-1), or -1 if none can."""
     best, best_at = filled(dual.alpha, math.inf), filled(dual.alpha, -1.0)
     for at in range(start, stop, width_of(dual.alpha)):
@@ -34,7 +34,7 @@ def rebalance(dual: Dual, total: float) -> None:
             missing -= alpha[row]
         way = 1.0 if missing > 0 else -1.0
         while way * missing > DUST * total:
-            best = _keenest(dual, start, stop, way)
+            best = keenest(dual, start, stop, way)
             if best < 0:
                 break
             bound = upper[best] if way > 0 else 0.0
