@@ -51,6 +51,15 @@ def test_a_damaged_cache_is_compiled_afresh(package):
     assert run(package) == ["0.3679"]
 
 
+def test_a_cache_that_names_a_type_since_renamed_is_compiled_afresh(package):
+    run(package)
+    for index in (package / "_core" / "__pycache__").glob("*.nbi"):
+        assert b"numba.core.types" in index.read_bytes()
+        index.write_bytes(index.read_bytes().replace(b"numba.core.types", b"numba.core.gones"))
+    assert run(package) == ["compiling", "0.3679"]
+    assert run(package) == ["0.3679"]
+
+
 def test_an_install_with_nowhere_to_write_works(package, tmp_path):
     # Files where the folders would go stop even root, whom permissions do not.
     (package / "_core" / "__pycache__").touch()

@@ -1,9 +1,10 @@
 """The decorators that compile the core, and their cache on disk."""
 
 import contextlib
+import gc
 import hashlib
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -31,7 +32,8 @@ class _CoreCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
             loaded = super().load_overload(sig, target_context)
-        except (OSError, EOFError, pickle.UnpicklingError):  # damaged, as by a crash
+        # Damaged, as by a crash; or left by another version, and naming a type that is gone.
+        except (OSError, EOFError, pickle.UnpicklingError, AttributeError, ImportError):
             with contextlib.suppress(OSError):
                 self.flush()
             return None
@@ -43,9 +45,22 @@ class _CoreCache(FunctionCache):  # type: ignore[misc]
             super().save_overload(sig, data)
 
 
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """Compiling makes so many objects that looking for garbage would take a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def compiled(function: Function) -> Function:
     """Compile a function that Python calls."""
     dispatcher = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    dispatcher.compile = _without_collection()(dispatcher.compile)
     with contextlib.suppress(RuntimeError):  # Raised where no folder is writable.
         dispatcher._cache = _CoreCache(function)
     return cast(Function, dispatcher)
