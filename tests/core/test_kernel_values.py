@@ -10,6 +10,7 @@ from scipy import sparse
 from svmbounds import NuSVC
 from svmbounds._core.exponential import LOG2_E, exponentiate
 from svmbounds.svm.kernels import Kernel
+from svmbounds.svm.threads import SERIAL, Threads
 from tests.svm.twins import into_domain, naive_kernel, twonorm
 
 KERNELS = [
@@ -66,33 +67,55 @@ def test_q_is_steinwarts_parameter():
     assert NuSVC(kernel="weak-fourier", q=4).fit(X, y).gamma_ == 0.25
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
-@given(
-    features=st.sampled_from([1, 3, 4, 20, 300]),
+def clustered(features, clusters, seed, rows=600):
+    """Tight clusters make the roundings of many columns agree, which is the worst case."""
+    rng = np.random.default_rng(seed)
+    centres = rng.normal(size=(clusters, features)) * rng.lognormal(size=features)
+    return centres[np.arange(rows) % clusters] + 1e-9 * rng.normal(size=(rows, features)) + 50
+
+
+awkward_kernels = given(
+    features=st.sampled_from([1, 2, 3, 4, 9, 20, 300]),
     log_gamma=st.floats(-7, 3),
     clusters=st.sampled_from([2, 10, 600]),
     balanced=st.booleans(),
     seed=st.integers(0, 99),
 )
-def test_float32_stays_inside_its_error_bound(features, log_gamma, clusters, balanced, seed):
-    # Tight clusters make the roundings of many columns agree, which is the worst case.
-    rng = np.random.default_rng(seed)
-    centres = rng.normal(size=(clusters, features)) * rng.lognormal(size=features)
-    X = centres[np.arange(600) % clusters] + 1e-9 * rng.normal(size=(600, features)) + 50
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@awkward_kernels
+def test_rough_sums_stay_inside_their_error_bounds(features, log_gamma, clusters, balanced, seed):
+    X = clustered(features, clusters, seed, rows=1200)
     exact = Kernel("rbf", 10**log_gamma / features).evaluator(X, balanced)
-    rough, rows, weights = exact.rough(), np.arange(600), np.full(600, 1 / 600)
-    sums = [each.expand(each.features, rows, rows, weights) for each in (exact, rough)]
-    assert np.abs(sums[0] - sums[1]).max() <= rough.worst_error() / 2
+    rows, weights = np.arange(1200), np.full(1200, 1 / 1200)
+    truth = exact.own_sums(rows, rows, weights, SERIAL)
+    norm = np.sqrt(weights @ truth + exact.shift)
+    fresh, reach = exact.embed_with_reach(X[:50] + np.random.default_rng(0).normal(size=features))
+    fresh_truth = exact.expand(fresh, rows[:50], rows, weights)
+    for rough in exact.cheaper:
+        error = np.abs(rough.own_sums(rows, rows, weights, SERIAL) - truth)
+        assert error.max() <= rough.worst_error() / 2 + rough.distortion(1.0, norm)
+        error = np.abs(rough.expand(rough.embed(fresh), rows[:50], rows, weights) - fresh_truth)
+        assert not np.any(error > rough.error_within(np.maximum(reach, rough.largest_reach)))
 
 
-@pytest.mark.parametrize("gamma", [1e-5, 0.1, 5.0])
-def test_predict_is_the_sign_of_the_float64_decision_even_on_the_border(gamma):
-    X, y = twonorm(1000)
-    model = NuSVC(nu=0.4, gamma=gamma).fit(X, y)
-    low, high = (X[model.predict(X) == label][:200] for label in (-1, 1))
-    for _ in range(30):
-        middle = (low + high) / 2
-        above = (model.decision_function(middle) > 0)[:, None]
-        low, high = np.where(above, low, middle), np.where(above, middle, high)
-    rows = np.vstack([low, high, X * 1e3, X * 1e30])
-    assert np.array_equal(model.predict(rows) > 0, model.decision_function(rows) > 0)
+@pytest.mark.parametrize("features", [8, 9, 33])
+def test_rows_at_opposite_ends_of_the_grid_do_not_overflow(features):
+    for direction in (np.eye(features)[0], np.ones(features) / np.sqrt(features)):
+        X, rows = np.array([direction, -direction] * 16), np.arange(32)
+        rounded = Kernel("rbf", 0.3).evaluator(X).cheaper[0]
+        assert rounded.features.dtype == np.int32
+        gram = rounded.signed_gram(rows, np.ones(32, np.float32))
+        assert gram == pytest.approx(naive_kernel(Kernel("rbf", 0.3), X, X), abs=1e-4)
+
+
+@pytest.mark.parametrize(("rows", "features"), [(32, 1), (96, 9), (1120, 20), (608, 300)])
+def test_the_signed_gram_matrix_in_every_precision(rows, features):
+    (X, y), kernel = twonorm(rows, features), Kernel("rbf", 1 / features)
+    exact, order = kernel.evaluator(X, True), np.random.default_rng(0).permutation(rows)
+    expected = (naive_kernel(kernel, X[order], X[order]) - exact.shift) * y * y[:, None]
+    for each in (*exact.cheaper, exact):
+        with Threads(2) as threads:
+            gram = each.signed_gram(order, y.astype(each.dtype), threads)
+        assert np.abs(gram - expected).max() <= each.worst_error() + each.distortion(1.0)

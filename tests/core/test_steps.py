@@ -74,6 +74,22 @@ def test_an_outlier_cannot_hide_the_most_violating_row(outlier):
     assert at_zero[-1] in part.most_promising(600)
 
 
+@pytest.mark.parametrize("share", [1e-5, 0.3, 1.0])
+@pytest.mark.parametrize("kind", ["plain", "ties", "outlier", "equal bounds"])
+def test_placing_fills_the_rows_of_lowest_gradient(share, kind):
+    part = random_part(3000, 1200)
+    alpha, upper, gradient = part.dual[:3]
+    gradient[:] = gradient.round() if kind == "ties" else gradient
+    gradient[[0, -1]] = 1e200 if kind == "outlier" else 0
+    upper[:] = 1 if kind == "equal bounds" else upper
+    total = share * upper[:1200].sum()
+    part.place(total)
+    for group in part.groups:
+        assert alpha[group].sum() == pytest.approx(total, rel=1e-11)
+        waiting = gradient[group][alpha[group] < upper[group]]
+        assert gradient[group][alpha[group] > 0].max() <= waiting.min(initial=np.inf)
+
+
 def test_rows_not_in_doubt_cannot_change_the_survey():
     part = random_part(400, 150)
     alpha, upper, gradient = part.dual[:3]
@@ -82,9 +98,9 @@ def test_rows_not_in_doubt_cannot_change_the_survey():
     truth = gradient.copy()
     expected = survey(part.dual, GOAL)
     gradient += noise
-    doubtful = part.in_doubt(0.05)
-    gradient[doubtful] = truth[doubtful]
-    assert len(doubtful) < 120
+    while (gradient != truth)[doubtful := part.in_doubt(0.05)].any():
+        gradient[doubtful] = truth[doubtful]
+    assert np.sum(gradient == truth) < 120
     assert survey(part.dual, GOAL)[:8] == expected[:8]
 
 

@@ -5,17 +5,30 @@ in place, four rows at a time, so that each tile loaded serves four sums held in
 A row's result never depends on its neighbours, so threads may split the rows anywhere.
 """
 
-import math
-
 from .arrays import Floats, Indices, Reals
-from .exponential import LOG2_E, exp2_minus
+from .exponential import exp2_minus
 from .jit import compiled, helper
-from .lanes import broadcast, filled, load, scratch, store, total, width_of
+from .lanes import (
+    as_reals,
+    broadcast,
+    filled,
+    holds_integers,
+    load,
+    scratch,
+    store,
+    total,
+    transpose_square,
+    width_of,
+)
 
 # How two rows are paired into one number.
 PRODUCT = 0
 PRODUCT_PLUS_LAST = 1  # the product of all but the last feature, plus both last features
 NEGATED_DISTANCE = 2  # -‖x - z‖²
+
+# A pairing, a shift and a unit. The Gaussian kernel is 2**v - shift, where v is the pairing of two
+# rows, times the unit if their features are integers.
+Form = tuple[int, float, float]
 
 ROWS_AT_ONCE = 4
 STRIP_COLUMNS = 512  # Four rows of this many values stay in the first-level cache.
@@ -84,16 +97,8 @@ def _fill_strip(
 
 
 @compiled
-def fill_block(
-    out: Reals,
-    features: Reals,
-    rows: Indices,
-    tiles: Reals,
-    pairing: int,
-    exponentiated: bool,
-    shift: float,
-) -> None:
-    """The pairing `v` of each row with each column, or else `2**v - shift`."""
+def fill_block(out: Floats, features: Floats, rows: Indices, tiles: Floats, pairing: int) -> None:
+    """The pairing of each row with each column."""
     lanes = width_of(tiles)
     strip = scratch(tiles, ROWS_AT_ONCE * STRIP_COLUMNS)
     for first in range(0, tiles.shape[0], STRIP_COLUMNS // lanes):
@@ -102,10 +107,41 @@ def fill_block(
             if offset == 0:
                 columns = _fill_strip(strip, features, rows, row, tiles, first, pairing)
             for column in range(0, columns, lanes):
-                value = load(strip, offset + column)
-                if exponentiated:
-                    value = exp2_minus(value, shift)
-                store(out, (row, first * lanes + column), value)
+                store(out, (row, first * lanes + column), load(strip, offset + column))
+
+
+@compiled
+def fill_gaussian_gram(
+    gram: Reals,
+    features: Reals,
+    rows: Indices,
+    tiles: Reals,
+    signs: Reals,
+    span: tuple[int, int],
+    form: Form,
+) -> None:
+    """Write the rows `span` of Q, the kernel's matrix times signs[i] * signs[j].
+
+    They are computed up to the diagonal, and copied to the matching columns.
+    """
+    (pairing, shift, unit), lanes = form, width_of(tiles)
+    side = 64 // gram.itemsize
+    strip = scratch(tiles, ROWS_AT_ONCE * STRIP_COLUMNS)
+    for left in range(0, span[1], STRIP_COLUMNS):
+        for row in range(left if left > span[0] else span[0], span[1]):
+            offset = row % ROWS_AT_ONCE * STRIP_COLUMNS
+            if offset == 0:
+                needed = tiles[: row // lanes + 1]
+                columns = _fill_strip(strip, features, rows, row, needed, left // lanes, pairing)
+            sign = broadcast(signs, row)
+            for column in range(0, columns, lanes):
+                value = as_reals(load(strip, offset + column), unit)
+                value = exp2_minus(value, shift, holds_integers(tiles))
+                store(gram, (row, left + column), value * load(signs, left + column) * sign)
+            if row % side == side - 1:
+                for column in range(left, left + columns, side):
+                    if column < row - row % lanes:
+                        transpose_square(gram, (row + 1 - side, column))
 
 
 @compiled
@@ -115,33 +151,19 @@ def add_gaussian_expansion(
     rows: Indices,
     tiles: Reals,
     coefficients: Reals,
-    pairing: int,
-    shift: float,
+    form: Form,
 ) -> None:
-    """Add the exponentiated block times `coefficients` to `out`, without storing the block."""
-    lanes = width_of(tiles)
+    """Add the kernel's block times `coefficients` to `out`, without storing the block."""
+    (pairing, shift, unit), lanes = form, width_of(tiles)
     strip = scratch(tiles, ROWS_AT_ONCE * STRIP_COLUMNS)
     for first in range(0, tiles.shape[0], STRIP_COLUMNS // lanes):
         for row in range(len(rows)):
             offset = row % ROWS_AT_ONCE * STRIP_COLUMNS
             if offset == 0:
                 columns = _fill_strip(strip, features, rows, row, tiles, first, pairing)
-            sums = filled(tiles, 0.0)
+            sums = filled(coefficients, 0.0)
             for column in range(0, columns, lanes):
-                value = exp2_minus(load(strip, offset + column), shift)
+                value = as_reals(load(strip, offset + column), unit)
+                value = exp2_minus(value, shift, holds_integers(tiles))
                 sums += value * load(coefficients, first * lanes + column)
             out[row] += total(sums)
-
-
-@compiled
-def embed_for_products(out: Floats, reach: Floats, X: Floats, centre: Floats, gamma: float) -> None:
-    """With u = x - centre, write γ‖u‖² to `reach`, and rows whose PRODUCT_PLUS_LAST is the
-    Gaussian kernel's exponent to base 2."""
-    depth, scale = X.shape[1], math.sqrt(2 * gamma * LOG2_E)
-    for row in range(X.shape[0]):
-        square = 0.0
-        for feature in range(depth):
-            value = (X[row, feature] - centre[feature]) * scale
-            out[row, feature] = value
-            square += value * value
-        reach[row], out[row, depth] = square / (2 * LOG2_E), -square / 2

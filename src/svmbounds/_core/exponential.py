@@ -4,7 +4,16 @@ import math
 
 from .arrays import Reals
 from .jit import compiled, helper
-from .lanes import Lanes, is_single, load, low_bits_as_exponent, maximum, store, width_of
+from .lanes import (
+    Lanes,
+    is_single,
+    load,
+    low_bits_as_exponent,
+    maximum,
+    polynomial,
+    store,
+    width_of,
+)
 
 LOG2_E = 1 / math.log(2)
 # Adding one of these rounds to a whole number and leaves it, biased, in the lowest bits.
@@ -20,6 +29,9 @@ _SERIES_32 = (
     0.24022650760568126,
     0.6931471880262288,
 )
+# A shorter one, which gives 2**r with the least relative error that four terms can.
+_SERIES_SHORT = (0.009582853637247524, 0.0559064259196247, 0.24024098600118482, 0.6931241931434591)
+SHORT_SERIES_ERROR = 3e-6
 _SERIES_64 = (
     4.4549605981865186e-10,
     7.072585949269223e-09,
@@ -36,23 +48,18 @@ _SERIES_64 = (
 
 
 @helper
-def exp2_minus(x: Lanes, shift: float) -> Lanes:
+def exp2_minus(x: Lanes, shift: float, short_series: bool = False) -> Lanes:
     """2**x - shift, for any x whose power does not overflow."""
     x = maximum(x, _LOWEST_32 if is_single(x) else _LOWEST_64)
     rounder = _ROUNDER_32 if is_single(x) else _ROUNDER_64
     rounded = x + rounder
     r = x - (rounded - rounder)
-    series = _horner(r, _SERIES_32) if is_single(x) else _horner(r, _SERIES_64)
+    if short_series:
+        series = polynomial(r, _SERIES_SHORT)
+    else:
+        series = polynomial(r, _SERIES_32) if is_single(x) else polynomial(r, _SERIES_64)
     power = low_bits_as_exponent(rounded)
     return series * r * power + (power - shift)
-
-
-@helper
-def _horner(x: Lanes, coefficients: tuple[float, ...]) -> Lanes:
-    value = x * coefficients[0] + coefficients[1]
-    for term in range(2, len(coefficients)):
-        value = value * x + coefficients[term]
-    return value
 
 
 @compiled

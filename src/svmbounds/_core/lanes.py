@@ -4,12 +4,17 @@ LLVM's own vectoriser keeps no sums in registers across a matrix product and giv
 arg-min. With explicit vectors the hot loops still read like scalar code, serve float32 and
 float64 alike, and are lowered by LLVM to AVX-512, AVX2 or NEON.
 
+Lanes of int32 serve the fastest products. Each factor holds two 16-bit numbers in a lane, and `*`
+is the dot product of the two pairs, which processors do in the time of one float32 product.
+
 Nothing here checks bounds: callers pad their arrays to a multiple of `width`.
 """
 
+import ctypes
 import math
 import operator
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -26,15 +31,16 @@ _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else 
 BYTES = 128 if "+avx512f" in _FEATURES else 64
 
 
+@cache
 def width(dtype: Any) -> int:
     """The number of lanes of this float type."""
     return int(BYTES // np.dtype(dtype).itemsize)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: Any, count: int | None = None) -> None:
         self.dtype = dtype
-        self.count = BYTES * 8 // dtype.bitwidth
+        self.count = count or BYTES * 8 // dtype.bitwidth
         super().__init__(f"Lanes({dtype} x {self.count})")
 
 
@@ -45,9 +51,9 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
-def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
+def _shuffle(builder: Any, vector: Any, order: list[int], second: Any = None) -> Any:
     mask = ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order)
-    return builder.shuffle_vector(vector, vector, mask)
+    return builder.shuffle_vector(vector, second or vector, mask)
 
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: _LanesType) -> Any:
@@ -97,8 +103,27 @@ def _where_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
 
+def _is_integer(vector: Any) -> bool:
+    return isinstance(vector.type.element, ir.IntType)
+
+
 def _add(builder: Any, a: Any, b: Any) -> Any:
-    return builder.fadd(a, b)
+    return builder.add(a, b) if _is_integer(a) else builder.fadd(a, b)
+
+
+def _subtract(builder: Any, a: Any, b: Any) -> Any:
+    return builder.sub(a, b) if _is_integer(a) else builder.fsub(a, b)
+
+
+def _multiply(builder: Any, a: Any, b: Any) -> Any:
+    if not _is_integer(a):
+        return builder.fmul(a, b)
+    count = 2 * a.type.count
+    halves, wide = ir.VectorType(ir.IntType(16), count), ir.VectorType(a.type.element, count)
+    products = builder.mul(
+        *(builder.sext(builder.bitcast(pairs, halves), wide) for pairs in (a, b))
+    )
+    return builder.add(*(_shuffle(builder, products, list(range(k, count, 2))) for k in (0, 1)))
 
 
 def _min(builder: Any, a: Any, b: Any) -> Any:
@@ -119,8 +144,8 @@ def maximum(a: Lanes, b: Lanes) -> Lanes:
 
 _lanewise(operator.add, 2, _add)
 _lanewise(operator.iadd, 2, _add)
-_lanewise(operator.sub, 2, ir.IRBuilder.fsub)
-_lanewise(operator.mul, 2, ir.IRBuilder.fmul)
+_lanewise(operator.sub, 2, _subtract)
+_lanewise(operator.mul, 2, _multiply)
 _lanewise(operator.truediv, 2, ir.IRBuilder.fdiv)
 _lanewise(minimum, 2, _min)
 _lanewise(maximum, 2, _max)
@@ -170,23 +195,65 @@ def load(_: Any, array: Any, index: Any) -> Any:
     return lanes(array, index), emit
 
 
+def _masked(builder: Any, verb: str, lanes: _LanesType, result: Any, *operands: Any) -> Any:
+    kind = ir.FunctionType(result, [operand.type for operand in operands])
+    element = f"{'i' if isinstance(lanes.dtype, types.Integer) else 'f'}{lanes.dtype.bitwidth}"
+    name = f"llvm.masked.{verb}.v{lanes.count}{element}.p0"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
+def _mask_up_to(context: Any, builder: Any, signature: Any, args: Any, count: int) -> Any:
+    """Which of `count` lanes from the index `args[1]` come before the stop `args[2]`."""
+    is_tuple = isinstance(signature.args[1], types.BaseTuple)
+    start = cgutils.unpack_tuple(builder, args[1])[-1] if is_tuple else args[1]
+    left = builder.trunc(builder.sub(args[2], start), ir.IntType(32))
+    lanes = _LanesType(types.int32, count)
+    numbers = ir.Constant(context.get_value_type(lanes), list(range(count)))
+    return builder.icmp_signed("<", numbers, _spread(context, builder, left, types.int32, lanes))
+
+
 @_primitive
 def load_up_to(_: Any, array: Any, index: Any, stop: Any) -> Any:
-    """`load` for a vector without padding: lanes from `stop` on are 0, and are not read."""
+    """`load` for a row without padding: lanes from `stop` on are 0, and are not read."""
     lanes = _LanesType(array.dtype)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = context.get_value_type(lanes)
         address = builder.bitcast(_address(context, builder, signature, args), vector.as_pointer())
-        left = _spread(context, builder, builder.sub(args[2], args[1]), types.intp, lanes)
-        numbers = ir.Constant(vector, [float(lane) for lane in range(lanes.count)])
-        mask = builder.fcmp_ordered("<", numbers, left)
-        operands = [address, ir.IntType(32)(4), mask, ir.Constant(vector, None)]
-        kind = ir.FunctionType(vector, [operand.type for operand in operands])
-        name = f"llvm.masked.load.v{lanes.count}f{lanes.dtype.bitwidth}.p0"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+        mask = _mask_up_to(context, builder, signature, args, lanes.count)
+        zeros = ir.Constant(vector, None)
+        return _masked(builder, "load", lanes, vector, address, ir.IntType(32)(4), mask, zeros)
 
     return lanes(array, index, types.intp), emit
+
+
+@_primitive
+def store_up_to(_: Any, array: Any, index: Any, stop: Any, lanes: Any) -> Any:
+    """`store` for a row without padding. An array of integers takes whole numbers as floats."""
+    stored = _LanesType(array.dtype, lanes.count)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        vector = context.get_value_type(stored)
+        address = builder.bitcast(_address(context, builder, signature, args), vector.as_pointer())
+        mask = _mask_up_to(context, builder, signature, args, lanes.count)
+        value = args[3] if stored == lanes else builder.fptosi(args[3], vector)
+        _masked(builder, "store", stored, ir.VoidType(), value, address, ir.IntType(32)(2), mask)
+
+    return types.void(array, index, types.intp, lanes), emit
+
+
+@_primitive
+def as_reals(_: Any, lanes: Any, unit: Any) -> Any:
+    """Integers as float32 multiples of `unit`; floats as they are."""
+    reals = _LanesType(types.float32) if lanes.dtype == types.int32 else lanes
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if reals == lanes:
+            return args[0]
+        counts = builder.sitofp(args[0], context.get_value_type(reals))
+        return builder.fmul(counts, _spread(context, builder, args[1], unit, reals))
+
+    return reals(lanes, unit), emit
 
 
 @_primitive
@@ -257,12 +324,61 @@ def low_bits_as_exponent(_: Any, lanes: Any) -> Any:
 
 
 @_primitive
+def polynomial(_: Any, lanes: Any, coefficients: Any) -> Any:
+    """Horner's rule, for a tuple of coefficients from the highest power down."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        value, *lower = (
+            _spread(context, builder, number, coefficients.dtype, lanes)
+            for number in cgutils.unpack_tuple(builder, args[1])
+        )
+        for coefficient in lower:
+            value = builder.fadd(builder.fmul(value, args[0]), coefficient)
+        return value
+
+    return lanes(lanes, coefficients), emit
+
+
+@_primitive
 def is_single(_: Any, lanes_or_array: Any) -> Any:
     """Whether the precision is float32, as a constant."""
     single = lanes_or_array.dtype == types.float32
     return types.boolean(lanes_or_array), lambda context, *_: context.get_constant(
         types.boolean, single
     )
+
+
+@_primitive
+def holds_integers(_: Any, array: Any) -> Any:
+    """As a constant."""
+    integers = isinstance(array.dtype, types.Integer)
+    return types.boolean(array), lambda context, *_: context.get_constant(types.boolean, integers)
+
+
+@_primitive
+def transpose_square(_: Any, matrix: Any, corner: Any) -> Any:
+    """Copy the square at `corner`, whose side is a cache line, to its mirror image."""
+    side = 512 // matrix.dtype.bitwidth
+    halves = [[k // 2 + k % 2 * side for k in range(at, at + side)] for at in (0, side)]
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        array = context.make_array(matrix)(context, builder, args[0])
+        vector = context.get_value_type(_LanesType(matrix.dtype, side))
+
+        def line(row: Any, column: Any, below: int) -> Any:
+            index = [builder.add(row, row.type(below)), column]
+            address = cgutils.get_item_pointer(context, builder, matrix, array, index)
+            return builder.bitcast(address, vector.as_pointer())
+
+        row, column = cgutils.unpack_tuple(builder, args[1])
+        lines = [builder.load(line(row, column, k), align=4) for k in range(side)]
+        for _ in range(side.bit_length() - 1):  # Riffling log₂(side) times transposes.
+            pairs = zip(lines[: side // 2], lines[side // 2 :], strict=True)
+            lines = [_shuffle(builder, a, half, b) for a, b in pairs for half in halves]
+        for k, values in enumerate(lines):
+            builder.store(values, line(column, row, k), align=4)
+
+    return types.void(matrix, corner), emit
 
 
 @_primitive
@@ -288,4 +404,5 @@ def aligned_empty(shape: tuple[int, ...], dtype: Any) -> Any:
     """`np.empty` aligned to a cache line, for Python callers."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.empty(size + 64, np.uint8)
-    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % 64)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory))  # quicker than `memory.ctypes`
+    return np.ndarray(shape, dtype, memory, -address % 64)

@@ -2,7 +2,7 @@
 
 from .arrays import Floats, Indices
 from .jit import compiled
-from .lanes import filled, load, total, width_of
+from .lanes import filled, load_up_to, total, width_of
 
 
 @compiled
@@ -17,12 +17,9 @@ def combine_rows(out: Floats, features: Floats, rows: Indices, coefficients: Flo
 @compiled
 def project_rows(out: Floats, features: Floats, rows: Indices, weights: Floats) -> None:
     """out = features[rows] @ weights"""
-    whole = len(weights) - len(weights) % width_of(weights)
+    depth = len(weights)
     for position in range(len(rows)):
         row, sums = rows[position], filled(weights, 0.0)
-        for at in range(0, whole, width_of(weights)):
-            sums += load(features, (row, at)) * load(weights, at)
-        product = total(sums)
-        for feature in range(whole, len(weights)):
-            product += features[row, feature] * weights[feature]
-        out[position] = product
+        for at in range(0, depth, width_of(weights)):
+            sums += load_up_to(features, (row, at), depth) * load_up_to(weights, at, depth)
+        out[position] = total(sums)

@@ -7,7 +7,21 @@ from numpy.typing import NDArray
 
 from .arrays import Floats
 from .dual import Dual, survey_group
-from .jit import compiled, helper
+from .jit import compiled, helper, inlined
+from .lanes import (
+    filled,
+    largest,
+    load,
+    load_up_to,
+    maximum,
+    minimum,
+    scratch,
+    smallest,
+    store,
+    total,
+    where_less,
+    width_of,
+)
 
 Marks = NDArray[np.bool_]
 
@@ -15,57 +29,62 @@ _BISECTIONS = 100
 
 
 @helper
-def _bracket(keys: Floats, length: int, wanted: int) -> tuple[float, float, int]:
-    """A value below which lie nearly `wanted` keys, one up to which the next keys tie, and the
-    count below the first.
+def _line_up(
+    keys: Floats, dual: Dual, start: int, stop: int, way: float, keep_free: bool
+) -> tuple[float, float, int]:
+    """Key a group's rows by how little they want to rise (`way` = 1) or to fall (-1).
+
+    Rows that cannot, or that are kept anyway, get +inf. Returns the others' range and number.
+    """
+    low, high, count = filled(keys, math.inf), filled(keys, -math.inf), filled(keys, 0.0)
+    for at in range(start, stop, width_of(keys)):
+        alpha = load_up_to(dual.alpha, at, stop)
+        room = load_up_to(dual.upper, at, stop) - alpha
+        ahead, behind = (room, alpha) if way > 0 else (alpha, room)
+        waiting = where_less(0.0, behind, 0.0, ahead) if keep_free else ahead
+        key = where_less(0.0, waiting, load_up_to(dual.gradient, at, stop) * way, math.inf)
+        store(keys, at - start, key)
+        low, high = minimum(key, low), maximum(where_less(0.0, waiting, key, -math.inf), high)
+        count += where_less(0.0, waiting, 1.0, 0.0)
+    return smallest(low), largest(high), int(total(count))
+
+
+@inlined
+def _mark_lowest(
+    chosen: Marks, keys: Floats, low: float, high: float, length: int, wanted: int
+) -> int:
+    """Mark nearly `wanted` of the lowest of `length` finite keys; return how many.
 
     Bisection, because counting vectorises and sorting does not.
     """
-    low, high = math.inf, -math.inf
-    for at in range(length):
-        low = keys[at] if keys[at] < low else low
-        high = keys[at] if keys[at] > high else high
-    below = 0
+    marked, enough = 0, wanted - wanted // 16
     if length <= wanted:
-        return low, high, below
+        low, marked, enough = math.inf, length, length
     for _ in range(_BISECTIONS):
-        if below + wanted // 16 >= wanted:
-            return low, -math.inf, below
-        middle, count = (low + high) / 2, 0
-        for at in range(length):
-            count += keys[at] < middle
-        if count <= wanted:
-            low, below = middle, count
+        if marked >= enough:
+            break
+        middle, counts = (low + high) / 2, filled(keys, 0.0)
+        for at in range(0, len(chosen), width_of(keys)):
+            counts += where_less(load(keys, at), middle, 1.0, 0.0)
+        if total(counts) <= wanted:
+            low, marked = middle, int(total(counts))
         else:
             high = middle
-    # The very lowest key must not lose a tie: the gap cannot shrink without it.
-    return low, (high if below else low), below
-
-
-@helper
-def _mark_queue(
-    chosen: Marks, keys: Floats, dual: Dual, start: int, stop: int, way: float, wanted: int
-) -> int:
-    """Mark the unmarked rows that most want to rise (`way` = 1) or fall (-1); return how many."""
-    alpha, upper, gradient = dual.alpha, dual.upper, dual.gradient
-    length = 0
-    for row in range(start, stop):
-        keys[length] = way * gradient[row]
-        length += (alpha[row] < upper[row] if way > 0 else alpha[row] > 0) & ~chosen[row]
-    low, high, marked = _bracket(keys, length, wanted)
-    for row in range(start, stop):
-        key = way * gradient[row]
-        waiting = (alpha[row] < upper[row] if way > 0 else alpha[row] > 0) & ~chosen[row]
-        tied = (low <= key) & (key <= high) & (marked < wanted)
-        chosen[row] |= waiting & ((key < low) | tied)
-        marked += waiting & tied
+    for at in range(len(chosen)):
+        chosen[at] |= keys[at] < low
+    if marked < enough:  # The next keys tie. The very lowest must win: the gap rests on it.
+        high = high if marked else low
+        for at in range(len(chosen)):
+            if marked < wanted and low <= keys[at] <= high:
+                chosen[at], marked = True, marked + 1
     return marked
 
 
 @compiled
-def mark_promising(chosen: Marks, keys: Floats, dual: Dual, size: int, keep_free: bool) -> None:
+def mark_promising(chosen: Marks, dual: Dual, size: int, keep_free: bool) -> None:
     """Mark about `size` rows: the free ones, then those that most want to rise or to fall."""
     rows = len(dual.alpha)
+    keys = scratch(dual.alpha, rows + width_of(dual.alpha))
     for row in range(rows):
         chosen[row] = keep_free & (dual.alpha[row] > 0) & (dual.alpha[row] < dual.upper[row])
         size -= chosen[row]
@@ -75,17 +94,21 @@ def mark_promising(chosen: Marks, keys: Floats, dual: Dual, size: int, keep_free
         start, stop = (dual.split, rows) if served % groups else (0, dual.split)
         share = size // (2 * groups - served)
         way = -1.0 if served < groups else 1.0
-        size -= _mark_queue(chosen, keys, dual, start, stop, way, share if share > 0 else 1)
+        low, high, length = _line_up(keys, dual, start, stop, way, keep_free)
+        size -= _mark_lowest(chosen[start:stop], keys, low, high, length, share if share > 0 else 1)
 
 
 @compiled
 def mark_doubtful(doubtful: Marks, dual: Dual, error: float) -> None:
-    """Mark the rows that could set the KKT gap or a threshold, if gradients are off by `error`."""
+    """Mark the rows that could set the KKT gap or a threshold, if gradients are off by `error`.
+
+    Once every marked row's gradient is exact, no other row can matter.
+    """
     for start, stop in ((0, dual.split), (dual.split, len(dual.alpha))):
         lowest, highest, _, _ = survey_group(dual, start, stop)
-        low = (lowest if lowest < highest else highest) - 2 * error
-        high = (highest if lowest < highest else lowest) + 2 * error
-        for row in range(start, stop):
+        low = (lowest if lowest < highest else highest) - error
+        high = (highest if lowest < highest else lowest) + error
+        for row in range(np.uint64(start), np.uint64(stop)):  # Unsigned, so that it vectorises.
             value = dual.gradient[row]
             may_rise = (dual.alpha[row] < dual.upper[row]) & (not value > high)
             doubtful[row] = may_rise | ((dual.alpha[row] > 0) & (not value < low))

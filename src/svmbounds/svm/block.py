@@ -30,7 +30,8 @@ class Block:
         self.signs[self.slots] = part.signs
         vectors = aligned_empty((4, size), np.float64)
         vectors[:] = 0
-        vectors[:, self.slots] = part.dual[:4]
+        for vector, values in zip(vectors, part.dual[:4], strict=True):
+            vector[self.slots] = values
         self.dual = Dual(vectors[0], vectors[1], vectors[2], vectors[3], padded_split)
 
     def adopt(self, kernel_values: Reals) -> None:

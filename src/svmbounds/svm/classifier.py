@@ -16,15 +16,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core.arrays import Floats
 from . import decision
+from .descent import Budget
 from .errors import VanishedMarginError
 from .inputs import Labels, new_rows, scale_gamma, scale_trouble, training_rows, weigh_labels
 from .kernels import FOURIER_KERNELS, Kernel
-from .matrices import Matrix, linear_weights
+from .matrices import Matrix, linear_weights, take_rows
 from .pair import Pair, PairFit
 from .parameters import check_parameters
 from .products import Linear
 from .repeats import DistinctRows, comparable_rows
-from .solver import Budget
 from .threads import Threads
 
 
@@ -85,7 +85,8 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.classes_, self.class_weight_ = labels.classes, labels.class_weights
         support, counts, self.dual_coef_ = decision.lay_out(fits, labels.members, X.shape[0])
         self.support_, self.n_support_ = support.astype(np.int32), counts.astype(np.int32)
-        self.support_vectors_ = np.empty((0, 0)) if self.kernel == "precomputed" else X[support]
+        is_gram = self.kernel == "precomputed"
+        self.support_vectors_ = np.empty((0, 0)) if is_gram else take_rows(X, support)
         self.intercept_ = decision.orientation(len(counts)) * np.array([f.intercept for f in fits])
         self.nu_ = fits[0].nu if len(fits) == 1 else np.array([fit.nu for fit in fits])
         self.margin_ = np.array([fit.margin for fit in fits])
@@ -131,7 +132,7 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
                 )
                 fit = self._fit_pair(pair)
                 if isinstance(evaluator, Linear) and evaluator.centre is not None:
-                    weights = linear_weights(X[fit.rows], fit.coefficients)
+                    weights = linear_weights(take_rows(X, fit.rows), fit.coefficients)
                     fit = replace(fit, intercept=fit.intercept - float(weights @ evaluator.centre))
                 if self.verbose:
                     print(

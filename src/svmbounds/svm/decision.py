@@ -26,7 +26,7 @@ def lay_out(
     used = np.zeros(rows, bool)
     for fit in fits:
         used[fit.rows] = True
-    by_class = [own[used[own]] for own in members]
+    by_class = [own.compress(used[own]) for own in members]
     support = np.concatenate(by_class)
     column = np.empty(rows, np.intp)
     column[support] = np.arange(len(support))

@@ -6,10 +6,10 @@ import numpy as np
 
 from .._core.arrays import Floats, Indices, Reals
 from .._core.fourier import fill_strong_fourier, fill_weak_fourier
-from .evaluator import Evaluator
+from .evaluator import BlockEvaluator
 
 
-class _Fourier(Evaluator):
+class _Fourier(BlockEvaluator):
     def __init__(self, gamma: float, X: Floats) -> None:
         self._gamma = gamma
         self.features = self.embed(X)

@@ -113,7 +113,12 @@ class Labels:
         return nu_limit(min(totals), max(totals), fit_intercept)
 
 
-def weigh_labels(y: Any, sample_weight: Any = None, class_weight: Any = None) -> Labels:
+def _encode(y: Any) -> tuple[Any, Indices]:
+    """The sorted classes, and each label's place among them."""
+    if isinstance(y, np.ndarray) and y.dtype.kind in "biuf" and y.size:
+        low, high = y.min(), y.max()  # Two classes need no sorting.
+        if low < high and ((is_high := y == high) | (y == low)).all():
+            return np.array([low, high]), is_high.astype(np.intp)
     try:
         classes = np.unique(y)
     except TypeError:
@@ -124,7 +129,11 @@ def weigh_labels(y: Any, sample_weight: Any = None, class_weight: Any = None) ->
         ) from None
     if np.any(classes != classes):  # NaN or NaT
         raise ValueError(_MISSING_LABELS)
-    codes = np.searchsorted(classes, y)
+    return classes, np.searchsorted(classes, y)
+
+
+def weigh_labels(y: Any, sample_weight: Any = None, class_weight: Any = None) -> Labels:
+    classes, codes = _encode(y)
     # Two values are two classes whatever their type; more may be a regression target.
     if len(classes) > 2:
         check_classification_targets(y if y.dtype.kind == "f" else codes)

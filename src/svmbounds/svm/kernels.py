@@ -10,12 +10,13 @@ from scipy import sparse
 
 from .._core.arrays import Floats
 from .errors import KernelOverflowError
-from .evaluator import Evaluator
+from .evaluator import BlockEvaluator
 from .fourier import StrongFourier, WeakFourier
 from .gaussian import Gaussian
 from .matrices import Matrix, as_rows, is_balanced, linear_weights, row_blocks, squared_norms
 from .precomputed import Precomputed, check_gram
 from .products import Linear, Products, SparseGaussian
+from .sides import LEAST_ROWS, SideFinder
 from .threads import SERIAL, Threads, slices
 
 FOURIER_KERNELS = ("strong-fourier", "weak-fourier")
@@ -64,7 +65,7 @@ class Kernel:
                 f"default_pipeline(kernel='{self.name}') does."
             )
 
-    def evaluator(self, X: Matrix, balanced: bool = False) -> Evaluator:
+    def evaluator(self, X: Matrix, balanced: bool = False) -> BlockEvaluator:
         """An evaluator whose reference rows are `X`."""
         match self.name:
             case "rbf" if sparse.issparse(X):
@@ -83,7 +84,7 @@ class Kernel:
                 return Precomputed(self.matrix(X, X))
         return Products(X, self._finish)
 
-    def training_evaluator(self, X: Matrix, balanced: bool) -> tuple[Evaluator, Floats]:
+    def training_evaluator(self, X: Matrix, balanced: bool) -> tuple[BlockEvaluator, Floats]:
         """The evaluator of these training rows and their radii, once the kernel accepts them."""
         self.check_domain(X)
         with np.errstate(over="ignore", invalid="ignore"):
@@ -177,6 +178,8 @@ class Kernel:
             return np.concatenate([self.matrix(X[at], vectors) @ coefficients for at in pieces])
         evaluator = self.evaluator(vectors, is_balanced(coefficients))
         blocks = (as_rows(X[piece], like=vectors) for piece in pieces)
-        return np.concatenate(
-            [evaluator.sums(block, coefficients, threads, only_side_of) for block in blocks]
-        )
+        many = min(X.shape[0], len(coefficients)) >= LEAST_ROWS
+        if only_side_of is not None and many and isinstance(evaluator, Gaussian):
+            finder = SideFinder(evaluator, coefficients, only_side_of, X.shape[0], threads)
+            return np.concatenate([finder.sums(block) for block in blocks])
+        return np.concatenate([evaluator.sums(block, coefficients, threads) for block in blocks])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._core.arrays import Floats
+from .._core.arrays import Floats, Indices
 from .threads import slices
 
 Matrix = Any  # a float64 array, or a SciPy CSR matrix
@@ -29,6 +29,11 @@ def row_blocks(X: Matrix) -> list[slice]:
     """Runs of rows that are small enough to copy."""
     per_row = X.nnz // X.shape[0] if sparse.issparse(X) else X.shape[1]
     return slices(X.shape[0], 1 + _STREAMED_VALUES // (per_row + 8))
+
+
+def take_rows(X: Matrix, rows: Indices) -> Matrix:
+    """`X[rows]`, which `take` copies three times as fast."""
+    return X.take(rows, axis=0) if isinstance(X, np.ndarray) else X[rows]
 
 
 def squared_norms(X: Matrix) -> Floats:

@@ -6,11 +6,12 @@ import numpy as np
 
 from .._core.arrays import Floats, Indices
 from .._core.dual import CONVERGED, VANISHED, Dual, Survey
+from .descent import Budget
 from .errors import InfeasibleNuError, InseparableError, VanishedMarginError
 from .evaluator import Evaluator
 from .part import Part
 from .repeats import DistinctRows
-from .solver import Budget, Solver
+from .solver import Solver
 
 _AUTO_HALVINGS = 7
 

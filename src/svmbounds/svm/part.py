@@ -6,7 +6,7 @@ import numpy as np
 
 from .._core.arrays import Floats, Indices
 from .._core.dual import DUST, Dual
-from .._core.selection import mark_doubtful, mark_promising
+from .._core.selection import Marks, mark_doubtful, mark_promising
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Part:
     def take(self, chosen: Indices) -> "Part":
         """A copy of the rows at the ascending positions `chosen`."""
         alpha, upper, gradient, radius, split = self.dual
-        split = int(np.searchsorted(chosen, split))
+        split = int(chosen.searchsorted(split))
         dual = Dual(alpha[chosen], upper[chosen], gradient[chosen], radius[chosen], split)
         return Part(self.rows[chosen], self.signs[chosen], dual)
 
@@ -45,28 +45,29 @@ class Part:
     def place(self, total: float) -> None:
         """Spend `total` in each group on the rows of lowest gradient."""
         for group in self.groups:
-            upper = self.dual.upper[group]
-            needed = min(len(upper), int(total / upper.min()) + 2)
-            order = _lowest(self.dual.gradient[group], needed)
-            order = order[np.argsort(self.dual.gradient[group][order])]
-            spent = np.cumsum(upper[order])
-            full = int(np.searchsorted(spent, total * (1 + 10 * DUST), side="right"))
-            alpha = self.dual.alpha[group]
+            alpha, upper, gradient, radius = (vector[group] for vector in self.dual[:4])
             alpha[:] = 0
+            own = Dual(alpha, upper, gradient, radius, len(alpha))
+            # Only the rows that may be the last to get any need sorting.
+            possible = _promising(own, int(1.1 * total / upper.min()) + 2, False)
+            possible |= (upper * possible).sum() <= total
+            if (sure := int(total / upper.max()) - 1) > 0:
+                np.multiply(upper, _promising(own, sure, False), out=alpha)
+            order = (possible & (alpha == 0)).nonzero()[0]
+            order = order[gradient[order].argsort()]
+            before = alpha.sum()
+            spent = before + upper[order].cumsum()
+            full = int(spent.searchsorted(total * (1 + 10 * DUST), side="right"))
             alpha[order[:full]] = upper[order[:full]]
-            left = total - (spent[full - 1] if full else 0.0)
-            if left > 10 * DUST * total and full < needed:
+            left = total - (spent[full - 1] if full else before)
+            if left > 10 * DUST * total and full < len(order):
                 alpha[order[full]] = left
 
     def thinned(self, stride: int) -> "Part":
         """Every `stride`-th row, or more of a small group, standing in for those left out."""
+        steps = (min(max((group.stop - group.start) // 64, 1), stride) for group in self.groups)
         chosen = np.concatenate(
-            [
-                np.arange(
-                    group.start, group.stop, np.clip((group.stop - group.start) // 64, 1, stride)
-                )
-                for group in self.groups
-            ]
+            [np.arange(g.start, g.stop, step) for g, step in zip(self.groups, steps, strict=True)]
         )
         sample = self.take(chosen)
         for own, whole in zip(sample.groups, self.groups, strict=True):
@@ -74,18 +75,15 @@ class Part:
         return sample
 
     def most_promising(self, size: int, keep_free: bool = True) -> Indices:
-        chosen = np.empty(len(self), bool)
-        mark_promising(chosen, np.empty(len(self) + 1), self.dual, size, keep_free)
-        return chosen.nonzero()[0]
+        return _promising(self.dual, size, keep_free).nonzero()[0]
 
-    def in_doubt(self, error: float) -> Indices:
+    def in_doubt(self, error: float) -> Marks:
         doubtful = np.empty(len(self), bool)
         mark_doubtful(doubtful, self.dual, error)
-        return doubtful.nonzero()[0]
+        return doubtful
 
 
-def _lowest(values: Floats, count: int) -> Indices:
-    """The positions of the `count` lowest values, in no order."""
-    return (
-        np.arange(len(values)) if count >= len(values) else np.argpartition(values, count)[:count]
-    )
+def _promising(dual: Dual, size: int, keep_free: bool) -> Marks:
+    chosen = np.empty(len(dual.alpha), bool)
+    mark_promising(chosen, dual, size, keep_free)
+    return chosen

@@ -3,10 +3,10 @@
 import numpy as np
 
 from .._core.arrays import Floats, Indices, Reals
-from .evaluator import Evaluator
+from .evaluator import BlockEvaluator
 
 
-class Precomputed(Evaluator):
+class Precomputed(BlockEvaluator):
     """A row is its kernel values against the reference rows."""
 
     def __init__(self, gram: Floats) -> None:

@@ -8,11 +8,12 @@ from scipy import sparse
 
 from .._core.arrays import Floats, Indices, Reals
 from .._core.dense import PRODUCT, fill_block
+from .._core.embedding import centre_rows
 from .._core.exponential import exponentiate
 from .._core.linear import combine_rows, project_rows
 from .._core.sparse import SparseRows, fill_sparse_products, products_to_distances
-from .evaluator import Evaluator
-from .gaussian import radius_for, shift_for
+from .evaluator import BlockEvaluator
+from .fused import radius_for, shift_for
 from .matrices import Matrix, middle_of, squared_norms
 from .threads import SERIAL, Threads
 
@@ -28,7 +29,7 @@ def _arrays(matrix: Matrix) -> SparseRows:
     return SparseRows(matrix.indptr, matrix.indices, matrix.data)
 
 
-class Products(Evaluator):
+class Products(BlockEvaluator):
     """`finish(⟨x, z⟩)`, where `finish` works in place."""
 
     def __init__(self, X: Matrix, finish: Callable[[Any], object]) -> None:
@@ -62,7 +63,7 @@ class Products(Evaluator):
 
     def fill(self, out: Reals, features: Matrix, rows: Indices, packed: Any) -> None:
         if self._used is None:
-            fill_block(out, features, rows, packed, PRODUCT, False, 0.0)
+            fill_block(out, features, rows, packed, PRODUCT)
         else:
             fill_sparse_products(out, _arrays(features), rows, packed)
         self._finish(out)
@@ -71,13 +72,20 @@ class Products(Evaluator):
 class Linear(Products):
     """⟨x, z⟩. An expansion goes through w, so it costs rows + columns rather than their product."""
 
+    centre: Floats | None = None
+
     def __init__(self, X: Matrix, balanced: bool) -> None:
-        centred = balanced and not sparse.issparse(X)
-        self.centre = middle_of(X) if centred else None
         super().__init__(X, lambda products: None)
+        if balanced and not sparse.issparse(X):
+            self.centre = middle_of(X)
+            self.features, self._squares = np.empty_like(X), np.empty(len(X))
+            centre_rows(self.features, self._squares, X, self.centre, 1.0)
 
     def embed(self, X: Matrix) -> Matrix:
         return super().embed(X) if self.centre is None else X - self.centre
+
+    def radius(self) -> Floats:
+        return super().radius() if self.centre is None else np.sqrt(self._squares)
 
     def expand(
         self,

@@ -3,19 +3,25 @@
 The problem gets smaller and better conditioned, and a weight of 2 is exactly a repeated row.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from .._core.arrays import Floats, Indices
 from .._core.dual import DUST
-from .._core.repeats import find_first_copies
+from .._core.repeats import Bits, find_first_copies
 from .matrices import Matrix
 
 
 def comparable_rows(X: Matrix, kernel: object) -> Floats | None:
     """`X` if repeats are worth looking for in it: its rows are dense, and are not kernel values."""
     return X if isinstance(X, np.ndarray) and kernel != "precomputed" else None
+
+
+@lru_cache(maxsize=4)
+def _salts(features: int) -> Bits:
+    return np.random.default_rng(0).integers(2**64, size=features, dtype=np.uint64) | np.uint64(1)
 
 
 class Support(NamedTuple):
@@ -36,7 +42,8 @@ class DistinctRows:
             return
         first = np.empty(len(members), np.intp)
         table = np.full(2 << len(members).bit_length(), -1, np.intp)
-        find_first_copies(first, X.view(np.uint64), members, table)
+        keys = np.empty(len(members), np.uint64)
+        find_first_copies(first, X.view(np.uint64), members, _salts(X.shape[1]), keys, table)
         is_first = first == self.place
         if not is_first.all():
             self.rows = members[is_first]
@@ -58,7 +65,7 @@ class DistinctRows:
             return Support(self.rows[used], alpha[used], len(used))
         if len(self.rows) < len(self.members):
             alpha = self._fill_copies(alpha)
-        used = np.flatnonzero(alpha)
+        used = (alpha > 0).nonzero()[0]
         free = np.count_nonzero(alpha[used] < self._member_weights[used])
         return Support(self.members[used], alpha[used], int(free))
 

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from .._core.dual import Survey
 
-NESTING = 4  # A part has this many times the rows of a working set that is too large to store.
+_NESTING = 6  # A part has this many times the rows of a working set that is too large to store.
 _PATIENT_ROUNDS = 200
+_LEAST_SWEPT = 384
 
 
 class Sizes(NamedTuple):
@@ -13,11 +14,11 @@ class Sizes(NamedTuple):
 
     whole: int  # Up to here, a pilot and working sets cost more than they save.
     least: int  # A smaller working set is all overhead.
-    usual: int  # Its Gram matrix stays in the second-level cache.
+    usual: int  # Its Gram matrix costs about as much as telling the other rows of a change.
     largest: int  # Beyond this, reading a kernel value is no faster than computing it again.
 
 
-KERNEL_SIZES = Sizes(whole=1100, least=384, usual=640, largest=1700)
+KERNEL_SIZES = Sizes(whole=1100, least=480, usual=850, largest=2200)
 # Through w, telling the other rows of a change costs less than a large Gram matrix does.
 LINEAR_SIZES = Sizes(whole=400, least=128, usual=256, largest=1200)
 
@@ -26,6 +27,12 @@ class Plan(NamedTuple):
     rows: int
     keep_free: bool
     gap_reduction: float
+
+
+def band_rows(rows: int, pilot: Survey, sizes: Sizes) -> int:
+    """How many rows near the pilot's margin to settle before the others."""
+    for_free_rows = min(8 * (pilot.first_free + pilot.second_free), sizes.largest, int(0.6 * rows))
+    return max(sizes.least, rows // 3, for_free_rows)
 
 
 def plan_round(rows: int, found: Survey, rounds: int, sizes: Sizes, room: int) -> Plan | None:
@@ -39,9 +46,13 @@ def plan_round(rows: int, found: Survey, rounds: int, sizes: Sizes, room: int) -
         room = min(room, sizes.largest)
 
     if free < 0.8 * room:
-        unsettled = max(sizes.least, int(1.2 * free) + 2 * found.misplaced)
-        size = min(unsettled, max(min(sizes.usual + int(1.5 * free), room), rows // NESTING))
-        return None if rows <= min(1.5 * size, room) else Plan(size, True, 0.001)
+        unsettled = max(sizes.least, int(1.2 * free) + 3 * found.misplaced)
+        size = min(unsettled, max(min(sizes.usual + int(1.5 * free), room), rows // _NESTING))
+        return None if rows <= min(1.5 * size, room) else Plan(size, True, 1e-5)
     if rows <= room:
         return None
-    return Plan(max(min(KERNEL_SIZES.least, room), rows // 16), False, 0.3)
+    # Once it is clear which rows are free, the sweeps over them can leave the rest out.
+    active = int(1.05 * free) + found.misplaced
+    if found.misplaced < 0.1 * free and active < 0.85 * rows and found.gap > 30 * found.target:
+        return Plan(active, True, 0.01)
+    return Plan(max(min(_LEAST_SWEPT, room), rows // 8), False, 0.3)

@@ -1,0 +1,42 @@
+"""Single passes that put dense rows in the forms that the kernel loops read."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Floats
+from .jit import compiled
+from .lanes import filled, load_up_to, store_up_to, total, width_of
+
+# Rows up to this length have features that fit 16 bits, and squared distances that fit 32.
+LONGEST_ROUNDED = 32767.0
+_ROUNDER = 1.5 * 2**52  # Adding it and taking it away again rounds to a whole number.
+
+
+@compiled
+def centre_rows(out: Floats, squares: Floats, X: Floats, centre: Floats, scale: float) -> None:
+    """Write (X - centre)·scale to the first columns of `out`, and each such row's squared norm."""
+    depth = X.shape[1]
+    for row in range(X.shape[0]):
+        sums = filled(X, 0.0)
+        for at in range(0, depth, width_of(X)):
+            values = (load_up_to(X, (row, at), depth) - load_up_to(centre, at, depth)) * scale
+            store_up_to(out, (row, at), depth, values)
+            sums += values * values
+        squares[row] = total(sums)
+
+
+@compiled
+def round_rows(
+    out: NDArray[np.int16], squares: Floats, moves: Floats, X: Floats, depth: int, scale: float
+) -> None:
+    """Write X[:, :depth]·scale as whole numbers, each such row's squared norm, and the squared
+    distance that the rounding moved it. A row beyond `LONGEST_ROUNDED` comes out as nonsense."""
+    for row in range(X.shape[0]):
+        sums = moved = filled(X, 0.0)
+        for at in range(0, depth, width_of(X)):
+            values = load_up_to(X, (row, at), depth) * scale
+            whole = values + _ROUNDER - _ROUNDER
+            store_up_to(out, (row, at), depth, whole)
+            sums += whole * whole
+            moved += (values - whole) * (values - whole)
+        squares[row], moves[row] = total(sums), total(moved)

@@ -1,0 +1,101 @@
+"""Which side of a border the Gaussian expansions of many new rows lie on.
+
+Ever more precise methods take turns. Each settles the rows that its error cannot move across.
+"""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from .._core.arrays import Floats
+from .gaussian import Gaussian
+from .rough import SingleGaussian
+from .series import TERM_COST, Series, choose_degree, left_out
+from .threads import Threads
+
+# From embedded rows and their reach: the sums, and a bound on the error of each.
+Screen = Callable[[Floats, Floats], tuple[Floats, Floats]]
+
+LEAST_ROWS = 128  # With fewer rows or columns, converting them costs more than it saves.
+_SERIES_SHARE = 0.1  # of the float32 sums' cost, which is lost if the series settles nothing
+_SMALL_ERROR = 0.02  # Sums are in units of the margin, so this leaves few rows unsettled.
+
+
+class SideFinder:
+    def __init__(
+        self, kernel: Gaussian, coefficients: Floats, border: float, rows: int, threads: Threads
+    ) -> None:
+        self._kernel, self._coefficients = kernel, coefficients
+        self._border, self._threads = border, threads
+        self._columns, self._mass = np.arange(len(coefficients)), float(np.abs(coefficients).sum())
+        self._screens: list[Screen] = [
+            *self._series_screens(rows),
+            *(partial(self._roughly, e) for e in kernel.cheaper if e.resolves(self._mass, 1.0)),
+        ]
+
+    def sums(self, X: Floats) -> Floats:
+        """Sums that may be rough, but lie on the same side as those in float64."""
+        features, reach = self._kernel.embed_with_reach(X)
+        sums, unsure = np.empty(len(X)), np.arange(len(X))
+        for screen in self._screens:
+            if len(unsure) < LEAST_ROWS:
+                break
+            found, error = screen(features, reach)
+            sums[unsure] = found
+            left = (~(np.abs(found - self._border) > error) | np.isinf(found)).nonzero()[0]
+            unsure, features, reach = unsure[left], features.take(left, axis=0), reach[left]
+        sums[unsure] = self._expand(self._kernel, features)
+        return sums
+
+    def _expand(self, evaluator: Gaussian | SingleGaussian, features: Floats) -> Floats:
+        rows = np.arange(len(features))
+        return evaluator.expand(features, rows, self._columns, self._coefficients, self._threads)
+
+    def _roughly(
+        self, rough: SingleGaussian, features: Floats, reach: Floats
+    ) -> tuple[Floats, Floats]:
+        error = rough.error_within(np.maximum(reach, rough.largest_reach))
+        return self._expand(rough, rough.embed(features)), self._mass * error
+
+    def _series_screens(self, rows: int) -> list[Screen]:
+        """The series, if it promises to settle most rows.
+
+        Its error is the inner product of what it leaves out of w and of the row's vector.
+        """
+        kernel, coefficients = self._kernel, self._coefficients
+        too_far = kernel.largest_reach > Series.LARGEST_REACH
+        if too_far or not kernel.cheaper or rows < len(coefficients):
+            return []
+        most_terms = _SERIES_SHARE * len(coefficients) * kernel.value_cost / TERM_COST
+        degree = choose_degree(
+            kernel.width, kernel.largest_reach, _SMALL_ERROR / self._mass, most_terms
+        )
+        lost = np.sqrt(left_out(degree, kernel.reach))
+        # At worst the columns' lost parts are parallel; more often they are nearly orthogonal.
+        lost_norm, likely_norm = np.abs(coefficients) @ lost, np.linalg.norm(coefficients * lost)
+        may_measure = rows > 4 * len(coefficients)
+        if (likely_norm if may_measure else lost_norm) * lost.mean() > 1:
+            return []
+        series = kernel.series(degree)
+        weights = series.weights(kernel.features, self._columns, coefficients)
+        rounding = series.ROUNDING * self._mass
+        if may_measure and lost_norm * lost.mean() > _SMALL_ERROR:
+            kept = max(float(np.linalg.norm(weights)) - rounding, 0)
+            lost_norm = min(lost_norm, math.sqrt(self._most_squared_norm() - kept**2))
+        offset = kernel.shift * coefficients.sum()
+
+        def screen(features: Floats, reach: Floats) -> tuple[Floats, Floats]:
+            sums = series.project(features, np.arange(len(features)), weights, self._threads)
+            error = lost_norm * np.sqrt(left_out(degree, reach)) + rounding
+            return sums - offset, np.where(reach <= Series.LARGEST_REACH, error, np.inf)
+
+        return [screen]
+
+    def _most_squared_norm(self) -> float:
+        """An upper bound on ‖w‖²."""
+        rough, coefficients = self._kernel.cheaper[-1], self._coefficients
+        sums = rough.own_sums(self._columns, self._columns, coefficients, self._threads)
+        shifted = rough.shift * coefficients.sum() ** 2
+        return float(coefficients @ sums + shifted + self._mass**2 * rough.worst_error())
