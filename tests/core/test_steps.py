@@ -1,5 +1,7 @@
 """The solver's compiled steps, each against a naive twin."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from numba import njit
@@ -7,7 +9,9 @@ from numba import njit
 from svmbounds._core import cholesky
 from svmbounds._core.dual import EPSILON_64, Dual, Goal, survey
 from svmbounds._core.folds import start_fold
-from svmbounds._core.newton import take_newton_step
+from svmbounds._core.lane_bits import rough_inverse_root
+from svmbounds._core.lanes import load, store, width
+from svmbounds._core.newton import empty_face, take_newton_step
 from svmbounds.svm.block import Block
 from svmbounds.svm.part import Part
 from svmbounds.svm.repeats import DistinctRows
@@ -105,47 +109,83 @@ def test_rows_not_in_doubt_cannot_change_the_survey():
 
 
 @njit
-def _solve_without(factor, size, dropped):
-    cholesky.factorise(factor, size, 1e-12)
+def _rough_inverse_roots(values):
+    store(values, 0, rough_inverse_root(load(values, 0)))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_rough_inverse_root(dtype):
+    values = np.geomspace(1e-30, 1e30, width(dtype), dtype=dtype)
+    expected = values**-0.5
+    _rough_inverse_roots(values)
+    assert values == pytest.approx(expected, rel=0.04, abs=0)
+
+
+@njit
+def _grow_drop_and_solve(factor, system, variables, first, dropped):
+    size = len(variables)
+    cholesky.clear_columns(factor, first, size)
+    for column in range(first, size + 1):
+        source = variables[column] if column < size else -1
+        for row in range(min(column + 1, size)):
+            factor[row, column] = system[variables[row], source]
+    cholesky.extend(factor, first, size, 1e-12)
     for variable in dropped:
         cholesky.drop(factor, size, variable)
-    out = np.empty(len(factor))
+    out, kept = np.full(len(factor), np.nan), np.empty(size, np.intp)
     cholesky.solve(factor, size, out)
-    return out[:size]
+    return out[:size], kept[: cholesky.close_gaps(factor, size, kept)]
 
 
-@pytest.mark.parametrize("dropped", [[], [0], [36, 5, 6, 20]], ids=str)
-def test_cholesky_with_dropped_variables(dropped):
+@pytest.mark.parametrize("dropped", [[], [0], [-1, 2, 3, 0]], ids=str)
+@pytest.mark.parametrize("sizes", [(37,), (16, 32, 33), (7, 8, 15, 50)], ids=str)
+def test_cholesky_as_variables_come_and_go(sizes, dropped):
     rng = np.random.default_rng(0)
-    features, side = rng.normal(size=(37, 60)), rng.normal(size=37)
+    features = rng.normal(size=(max(sizes), 80))
     features[9] = 0  # a zero pivot
-    matrix, factor = features @ features.T, np.zeros((48, 48))
-    factor[:37, :37], factor[:37, 37] = np.triu(matrix), side
-    kept, expected = np.setdiff1d(np.arange(37), [9, *dropped]), np.zeros(37)
-    expected[kept] = np.linalg.solve(matrix[np.ix_(kept, kept)], side[kept])
-    assert _solve_without(factor, 37, np.array(dropped, int)) == pytest.approx(expected, abs=1e-10)
+    matrix, variables = features @ features.T, np.arange(0)
+    factor = np.full((cholesky.side_for(max(sizes)),) * 2, np.nan)
+    for start, stop in pairwise((0, *sizes)):
+        first, variables = len(variables), np.append(variables, np.arange(start, stop))
+        side, places = rng.normal(size=len(matrix)), np.arange(len(variables))
+        found, kept = _grow_drop_and_solve(
+            factor, np.column_stack([matrix, side]), variables, first, places[dropped]
+        )
+        assert np.array_equal(kept, np.setdiff1d(places[variables != 9], places[dropped]))
+        expected, variables = np.zeros(len(places)), variables[kept]
+        expected[kept] = np.linalg.solve(matrix[np.ix_(variables, variables)], side[variables])
+        assert found == pytest.approx(expected, abs=1e-10)
 
 
-def test_a_newton_step_levels_the_gradient_on_the_free_rows():
-    block = random_block()
+@pytest.mark.parametrize("seed", range(6))
+def test_newton_steps_level_the_gradient_on_the_free_rows(seed):
+    block, rng = random_block(), np.random.default_rng(seed)
     alpha, upper, gradient, _, split = block.dual
-    upper[upper > 0] = 1e3  # out of reach
-    alpha[alpha > 0] += 1
-    block.refresh()
-    sums, objective = group_sums(block.dual), alpha @ gradient
-    take_newton_step(block.gram, block.dual, np.count_nonzero(alpha), 1e-14)
-    assert group_sums(block.dual) == pytest.approx(sums)
-    assert alpha @ block.gram @ alpha < objective
-    for group in (slice(split), slice(split, None)):
-        assert np.ptp((block.gram @ alpha)[group][alpha[group] > 0]) < 1e-8
+    face, count, reused, blocked = empty_face(block.dual), 0, 0, 0
+    for _ in range(12):
+        freed = rng.choice(block.slots, 6)
+        alpha[freed] = upper[freed] * rng.random(6)
+        block.refresh()
+        sums, objective = group_sums(block.dual), alpha @ gradient
+        free = np.count_nonzero((alpha > 0) & (alpha < upper))
+        kept, count, solves = take_newton_step(block.gram, block.dual, face, count, free, 1e-14)
+        reused, blocked = reused + kept, blocked + solves - 1
+        assert group_sums(block.dual) == pytest.approx(sums)
+        assert np.all((alpha >= 0) & (alpha <= upper))
+        assert alpha @ block.gram @ alpha < objective
+        for group in (slice(split), slice(split, None)):
+            levelled = (block.gram @ alpha)[group][((alpha > 0) & (alpha < upper))[group]]
+            assert np.ptp(levelled) < 1e-8
+    assert reused > 0 < blocked
 
 
 @pytest.mark.parametrize("total", [0.4, 7.0, 30.0])
 def test_a_new_fold_is_feasible_and_its_gradient_is_right(total):
     block = random_block()
-    upper = block.dual.upper * (np.arange(len(block.rows)) % 10 != 3)
-    start_fold(block.gram, block.dual, upper, total)
-    alpha = block.dual.alpha
+    alpha, upper = block.dual.alpha, block.dual.upper * (np.arange(len(block.rows)) % 10 != 3)
+    start = np.array([alpha, block.dual.gradient])
+    alpha[:] = block.dual.gradient[:] = np.nan
+    start_fold(block.gram, block.dual, start, upper, total)
     assert group_sums(block.dual) == pytest.approx([total, total])
     assert np.all((alpha >= 0) & (alpha <= upper))
     assert block.dual.gradient == pytest.approx(block.gram @ alpha, abs=1e-9)

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.optimize import brentq
 from sklearn.base import clone
 from sklearn.model_selection import KFold, ShuffleSplit
 
 from svmbounds import InfeasibleNuError, NuSVC, VanishedMarginError
+from svmbounds._core.dual import CONVERGED
 from svmbounds.svm.folds import FoldScorer
-from tests.svm.twins import twonorm, with_contradictions
+from tests.svm.twins import naive_kernel, twonorm, with_contradictions
 
 NUS = [0.05, 0.35, 0.6, 0.99]
 
@@ -50,6 +52,50 @@ def test_cells_are_those_of_plain_fits(options, data):
             if (found or cell.status) != expected:
                 # Both are true of a cell with one infeasible fold and one that collapses.
                 assert (cell.status, expected) == ("collapsed", "infeasible")
+
+
+@pytest.mark.parametrize(("gamma", "hard_margins"), [(0.02, False), (2.0, True), (20.0, True)])
+def test_every_fold_is_solved_to_the_tolerance(gamma, hard_margins):
+    X, y = twonorm(300)
+    splits, template = list(KFold(5).split(X)), NuSVC()
+    solver = FoldScorer(template, X, y, splits).solver(gamma)
+    Q = naive_kernel(template._kernel(gamma), X, X) * np.outer(y, y)
+    earlier, reused = [None] * 5, False
+    for nu in [0.8, 0.5, 0.3, 0.1, 0.05]:
+        fits = list(solver.fits(nu))
+        for fit, (train, test) in zip(fits, splits, strict=True):
+            alpha = np.bincount(solver.block.rows, fit.alpha)
+            alpha *= nu * len(train) / alpha.sum()
+            assert (fit.status, alpha[test].any()) == (CONVERGED, False)
+            assert abs(alpha @ y) < 1e-9
+            assert alpha.max() < 1 + 1e-12
+            gradient, alpha, signs = (Q @ alpha)[train], alpha[train], y[train]
+            highest, lowest = (
+                np.array([extreme(gradient[movable & (signs == sign)]) for sign in (-1, 1)])
+                for extreme, movable in ((np.max, alpha > 0), (np.min, alpha < 1 - 1e-12))
+            )
+            assert np.all(highest - lowest <= template.tol * highest.mean())
+        reused |= any(fit is before for fit, before in zip(fits, earlier, strict=True))
+        earlier = fits
+    assert reused == hard_margins
+
+
+def test_a_row_too_near_the_border_is_left_to_a_plain_fit():
+    X, y = twonorm(200)
+    train, test = np.arange(199), np.array([199])
+    model = NuSVC(0.4, gamma=0.5, tol=1e-10).fit(X[train], y[train])
+    inner, outer = X[np.argsort(model.decision_function(X))[[0, -1]]]
+
+    def prediction_at(value):
+        share = brentq(
+            lambda t: model.decision_function([inner + t * (outer - inner)])[0] - value, 0, 1
+        )
+        X[test] = inner + share * (outer - inner)
+        (fit,) = FoldScorer(NuSVC(), X, y, [(train, test)]).solver(0.5).fits(0.4)
+        return None if fit.predictions is None else fit.predictions.item()
+
+    found = [prediction_at(value) for value in (-5.5e-4, -4e-4, 0, 4e-4, 5.5e-4)]
+    assert found == [0, None, None, None, 1]
 
 
 @pytest.mark.parametrize("cache_size", [200, 0.01])

@@ -3,13 +3,24 @@
 from typing import NamedTuple
 
 from .arrays import Floats, Reals
-from .dual import RUNNING, UNCONVERGED, Dual, Goal, Survey, survey
+from .dual import RUNNING, UNCONVERGED, Dual, Goal, survey
 from .jit import compiled, helper
-from .lanes import filled, is_single, load, scratch, store, total, widened, width_of
-from .newton import MOST_FREE_ROWS, take_newton_step
+from .lane_bits import first_less
+from .lanes import (
+    filled,
+    is_single,
+    load,
+    minimum,
+    scratch,
+    store,
+    total,
+    where_less,
+    widened,
+    width_of,
+)
+from .loops import by_lanes
+from .newton import MOST_FREE_ROWS, empty_face, take_newton_step
 from .smo import Workspace, prepare, take_pair_steps
-
-_CHEAP_NEWTON = 48  # free rows
 
 
 class Pace(NamedTuple):
@@ -27,27 +38,44 @@ FRESH_PACE = Pace(1.0, 0, 0.0)
 def apply_signs(gram: Reals, signs: Reals) -> None:
     """Turn kernel values into Q: multiply entry (i, j) by signs[i] * signs[j]."""
     for row in range(gram.shape[0]):
-        for at in range(0, gram.shape[1], width_of(gram)):
+        for at in by_lanes(gram, 0, gram.shape[1]):
             store(gram, (row, at), load(gram, (row, at)) * load(signs, at) * signs[row])
+
+
+@helper
+def _next_change(alpha: Floats, known: Floats, after: int) -> tuple[int, float]:
+    """The next row whose α is not the known one, and the change; or the last row and 0."""
+    lanes = width_of(known)
+    lane = (after + 1) % lanes
+    for at in by_lanes(known, after + 1 - lane, len(known)):
+        change = load(alpha, at) - load(known, at)
+        row = at + first_less(filled(known, 0.0), change * change, lane)
+        if row < at + lanes:
+            return row, alpha[row] - known[row]
+        lane = 0
+    return len(known) - 1, 0.0
 
 
 @helper
 def catch_up(gram: Reals, dual: Dual, known: Floats) -> float:
     """Bring a gradient that belongs to α = `known` up to date; return the objective's fall."""
-    size, lanes = len(known), width_of(known)
+    alpha, gradient, size = dual.alpha, dual.gradient, len(known)
     twice_fall = filled(known, 0.0)
-    for at in range(0, size, lanes):
-        twice_fall += (load(known, at) - load(dual.alpha, at)) * load(dual.gradient, at)
-    for row in range(size):
-        change = dual.alpha[row] - known[row]
-        if change:
-            for at in range(0, size, lanes):
-                store(
-                    dual.gradient, at, load(dual.gradient, at) + widened(gram, (row, at)) * change
-                )
-    for at in range(0, size, lanes):
-        twice_fall += (load(known, at) - load(dual.alpha, at)) * load(dual.gradient, at)
-        store(known, at, load(dual.alpha, at))
+    for at in by_lanes(known, 0, size):
+        twice_fall += (load(known, at) - load(alpha, at)) * load(gradient, at)
+    a, by_a = _next_change(alpha, known, -1)
+    while by_a:  # Four rows share each load and store of the gradient.
+        b, by_b = _next_change(alpha, known, a)
+        c, by_c = _next_change(alpha, known, b)
+        d, by_d = _next_change(alpha, known, c)
+        for at in by_lanes(known, 0, size):
+            effect = widened(gram, (a, at)) * by_a + widened(gram, (b, at)) * by_b
+            effect += widened(gram, (c, at)) * by_c + widened(gram, (d, at)) * by_d
+            store(gradient, at, load(gradient, at) + effect)
+        a, by_a = _next_change(alpha, known, d)
+    for at in by_lanes(known, 0, size):
+        twice_fall += (load(known, at) - load(alpha, at)) * load(gradient, at)
+        store(known, at, load(alpha, at))
     return float(total(twice_fall) / 2)
 
 
@@ -61,17 +89,28 @@ def refresh_gradient(gram: Reals, dual: Dual) -> None:
 
 
 @helper
-def _newton_cost(free: int, solves: int, size: int, lanes: int) -> float:
-    """Roughly what a Newton step costs, counted in pair steps."""
-    cycles = free**3 / 60 + 3.0 * free**2 + solves * (0.2 * free**2 + 70.0 * free)
-    return (cycles + size * (15.0 + free / 4)) / (24.0 * size / lanes + 150)
+def _newton_cost(kept: int, count: int, solves: int, size: int, lanes: int) -> float:
+    """Roughly what a Newton step costs, counted in pair steps, if `kept` of its `count` variables
+    are factorised already."""
+    old, new = kept * kept, count * count
+    factorising = (new * count - old * kept) / 40 + 2.5 * new - old
+    cycles = factorising + solves * (0.2 * new + 40.0 * count) + size * (5.0 + count / 4)
+    return cycles / (24.0 * size / lanes + 150)
+
+
+@helper
+def _wait(patience: float, variables: int, free: int, size: int, lanes: int) -> int:
+    """The pair steps that are due between two Newton steps."""
+    kept = variables if variables < free else free
+    return int(patience * _newton_cost(kept, free, 1 + free // 16, size, lanes))
 
 
 @helper
 def _adjusted(patience: float, worth: float) -> float:
-    """Wait less after a Newton step that gained more than pair steps of equal cost, else more."""
-    if worth > 1:
-        return patience / 3 if patience > 0.05 else patience
+    """Wait less after a Newton step that paid, else more. `worth` is its gain over that of pair
+    steps of equal cost, whose rate would soon have fallen."""
+    if worth > 0.1:
+        return patience / 3 if patience > 0.02 else patience
     return patience * 3 if patience < 9 else patience
 
 
@@ -81,15 +120,12 @@ def _clipped(count: int, most: int) -> int:
 
 
 @helper
-def _collect(gram: Reals, work: Workspace, dual: Dual, known: Floats, found: Survey) -> None:
-    """Bring the gradient up to date after pair steps."""
-    if is_single(gram):
-        catch_up(gram, dual, known)  # The workspace's rounding must not pile up.
-        return
-    for at in range(0, len(known), width_of(known)):
-        threshold = found.first_threshold if at < dual.split else found.second_threshold
-        store(dual.gradient, at, widened(work.gradient, at) + threshold)
-        store(known, at, load(dual.alpha, at))
+def _count_free(dual: Dual) -> int:
+    free = filled(dual.alpha, 0.0)
+    for at in by_lanes(dual.alpha, 0, len(dual.alpha)):
+        alpha = load(dual.alpha, at)
+        free += where_less(0.0, minimum(alpha, load(dual.upper, at) - alpha), 1.0, 0.0)
+    return int(total(free))
 
 
 @compiled
@@ -101,42 +137,44 @@ def solve_block(
     Newton steps are charged at their cost, and come more often while they gain more for it.
     """
     size, lanes = len(dual.alpha), width_of(gram)
-    work = Workspace(
-        scratch(gram, size), scratch(gram, size), scratch(gram, size), scratch(gram, size)
-    )
-    known = scratch(dual.alpha, size)
+    work = Workspace(scratch(gram, size), scratch(gram, size), scratch(gram, size))
+    known, face = scratch(dual.alpha, size), empty_face(dual)
     for row in range(size):
         work.diagonal[row] = gram[row, row]
         known[row] = dual.alpha[row]
     patience, since_newton, pair_rate = pace
-    spent, pivoting = 0, False
+    spent = variables = size - size  # A literal 0 would compile each helper twice.
     while True:
         found = survey(dual, goal)
         if found.status != RUNNING or spent >= limit:
             status = UNCONVERGED if found.status == RUNNING else found.status
             return status, spent, Pace(patience, since_newton, pair_rate)
-        scale = found.kernel_scale
+        scale, free = found.kernel_scale, found.first_free + found.second_free
         flat = goal.epsilon * scale
-        free = found.first_free + found.second_free
-        wait = 0 if pivoting else int(patience * _newton_cost(free, 1 + free // 8, size, lanes))
 
-        if since_newton > wait and 1 < free <= MOST_FREE_ROWS:
-            solves = take_newton_step(gram, dual, free, flat)
-            cost = _newton_cost(free, solves, size, lanes)
-            worth = catch_up(gram, dual, known) / (pair_rate * cost)
-            if not pivoting:
-                patience = _adjusted(patience, worth)
-            # Of several rows just freed, a Newton step may drop the very one that would help,
-            # and do so for ever. A row freed alone is sure to be kept.
-            pivoting = not pivoting and worth < 10 and free <= _CHEAP_NEWTON
+        wait = _wait(patience, variables, free, size, lanes) - since_newton
+        stretch = _clipped(4 + free // 6 + _clipped(wait, 4 * size), limit - spent)
+        prepare(work, dual, found)
+        steps, pair_rate = take_pair_steps(
+            gram, dual, work, 0.7 * found.target, stretch, scale, flat
+        )
+        if is_single(gram):
+            catch_up(gram, dual, known)  # The workspace's rounding must not pile up.
+        else:
+            for at in by_lanes(known, 0, size):
+                threshold = found.first_threshold if at < dual.split else found.second_threshold
+                store(dual.gradient, at, widened(work.gradient, at) + threshold)
+                store(known, at, load(dual.alpha, at))
+        spent += steps + (steps == 0)
+        since_newton += steps + (steps == 0)
+        if 0 < steps < stretch or spent >= limit:
+            continue
+
+        free = _count_free(dual)
+        wait = _wait(patience, variables, free, size, lanes) - since_newton
+        if wait < 0 and 1 < free <= MOST_FREE_ROWS:
+            kept, variables, solves = take_newton_step(gram, dual, face, variables, free, flat)
+            cost = _newton_cost(kept, variables, solves, size, lanes)
+            patience = _adjusted(patience, catch_up(gram, dual, known) / (pair_rate * cost))
             spent += int(cost)
             since_newton = 0
-        else:
-            stretch = 1 if pivoting else 8 + free // 2 + _clipped(wait - since_newton, 4 * size)
-            prepare(work, dual, found)
-            steps, pair_rate = take_pair_steps(
-                gram, dual, work, 0.7 * found.target, _clipped(stretch, limit - spent), scale, flat
-            )
-            _collect(gram, work, dual, known, found)
-            spent += steps + (steps == 0)
-            since_newton += steps + (steps == 0)

@@ -19,8 +19,8 @@ from .lanes import (
     smallest,
     total,
     where_less,
-    width_of,
 )
+from .loops import by_lanes
 
 RUNNING, CONVERGED, VANISHED, UNCONVERGED = -1, 0, 3, 4
 
@@ -87,7 +87,7 @@ def survey_group(dual: Dual, start: int, stop: int) -> tuple[float, float, float
     number of free rows."""
     lowest, highest = filled(dual.alpha, math.inf), filled(dual.alpha, -math.inf)
     counts = sums = filled(dual.alpha, 0.0)
-    for at in range(start, stop, width_of(dual.alpha)):
+    for at in by_lanes(dual.alpha, start, stop):
         alpha, upper = load_up_to(dual.alpha, at, stop), load_up_to(dual.upper, at, stop)
         gradient = load_up_to(dual.gradient, at, stop)
         lowest = minimum(where_less(alpha, upper, gradient, math.inf), lowest)
@@ -120,7 +120,7 @@ def survey(dual: Dual, goal: Goal) -> Survey:
 
     masses = reaches = squares = norms = misplaced = filled(dual.alpha, 0.0)
     for start, stop, threshold in ((0, dual.split, first), (dual.split, size, second)):
-        for at in range(start, stop, width_of(dual.alpha)):
+        for at in by_lanes(dual.alpha, start, stop):
             alpha, upper = load_up_to(dual.alpha, at, stop), load_up_to(dual.upper, at, stop)
             gradient = load_up_to(dual.gradient, at, stop)
             term = alpha * load_up_to(dual.radius, at, stop)

@@ -1,22 +1,43 @@
-"""Move a solution from one fold to the next on a shared Gram matrix.
+"""The folds of a cross-validation on a shared Gram matrix.
 
 A held-out row just has its upper bound set to 0, so its decision value is read off the gradient.
 """
 
-from .arrays import Floats
+import math
+
+from .arrays import Floats, Indices
 from .block import catch_up
 from .dual import Dual
 from .jit import compiled
-from .lanes import scratch
+from .lanes import load, scratch, store
+from .loops import by_lanes
 from .rebalance import rebalance
 
 
 @compiled
-def start_fold(gram: Floats, dual: Dual, upper: Floats, total: float) -> None:
-    """Give `dual` new upper bounds and group sums, changing α as little as they allow."""
+def start_fold(gram: Floats, dual: Dual, start: Floats, upper: Floats, total: float) -> None:
+    """Give `dual` new upper bounds and group sums, and an α as near `start` as they allow.
+
+    The rows of `start` are an α and its gradient.
+    """
     known = scratch(upper, len(upper))
-    for row in range(len(upper)):
-        known[row] = dual.alpha[row]
-        dual.upper[row] = upper[row]
+    for at in by_lanes(upper, 0, len(upper)):
+        store(known, at, load(start, (0, at)))
+        store(dual.alpha, at, load(start, (0, at)))
+        store(dual.gradient, at, load(start, (1, at)))
+        store(dual.upper, at, load(upper, at))
     rebalance(dual, total)
     catch_up(gram, dual, known)
+
+
+@compiled
+def predict_fold(
+    sides: Indices, gradient: Floats, signs: Floats, slots: Indices, bias: float
+) -> float:
+    """Write 0 or 1 for each held-out slot, and return the least distance from the border."""
+    nearest = math.inf
+    for at in range(len(slots)):
+        value = gradient[slots[at]] * signs[slots[at]] + bias
+        sides[at] = value > 0
+        nearest = abs(value) if abs(value) < nearest else nearest
+    return nearest

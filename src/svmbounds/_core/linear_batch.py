@@ -10,6 +10,7 @@ from .block import FRESH_PACE, solve_block
 from .dual import CONVERGED, RUNNING, VANISHED, Dual, Goal, Survey, survey
 from .jit import compiled, helper
 from .lanes import broadcast, filled, load, scratch, store, total, where_less, width_of
+from .loops import by_lanes
 from .rebalance import keenest, rebalance
 from .simplex import ANCHORS, MOST_FEATURES, Basis, pivot
 
@@ -41,13 +42,13 @@ class _Problem(NamedTuple):
 def _pose(X: Floats, y: Floats, cap: float, problem: _Problem) -> None:
     dual, signed, centre, _ = problem
     rows, features = X.shape
-    size, lanes = len(dual.alpha), width_of(signed)
+    size = len(dual.alpha)
     signs = dual.gradient  # Its room is free until the first α is chosen.
-    for at in range(0, size, lanes):
+    for at in by_lanes(signed, 0, size):
         for vector in (signs, dual.alpha, dual.radius):
             store(vector, at, filled(signed, 0.0))
     for feature in range(features):
-        for at in range(0, size, lanes):
+        for at in by_lanes(signed, 0, size):
             store(signed, (feature, at), filled(signed, 0.0))
         negative, positive = 0, dual.split
         for row in range(rows):
@@ -57,23 +58,23 @@ def _pose(X: Floats, y: Floats, cap: float, problem: _Problem) -> None:
             positive, negative = positive + is_positive, negative + 1 - is_positive
             signs[place], signed[feature, place] = y[row], X[row, feature]
         sums = filled(signed, 0.0)
-        for at in range(0, size, lanes):
+        for at in by_lanes(signed, 0, size):
             sums += load(signed, (feature, at))
         centre[feature] = total(sums) / rows
-        for at in range(0, size, lanes):
+        for at in by_lanes(signed, 0, size):
             values = (load(signed, (feature, at)) - centre[feature]) * load(signs, at)
             store(signed, (feature, at), values)
             store(dual.radius, at, load(dual.radius, at) + values * values)
     for slot in range(size):
         dual.radius[slot] = math.sqrt(dual.radius[slot])
-    for at in range(0, size, lanes):
+    for at in by_lanes(signed, 0, size):
         store(dual.upper, at, load(signs, at) * load(signs, at) * cap)
 
 
 @helper
 def _fill_gram(gram: Floats, signed: Floats) -> None:
     for slot in range(0, len(gram), 2):  # Two rows share each load; the size is even.
-        for at in range(0, len(gram), width_of(gram)):
+        for at in by_lanes(gram, 0, len(gram)):
             products = next_products = filled(gram, 0.0)
             for feature in range(len(signed)):
                 values = load(signed, (feature, at))
@@ -89,10 +90,10 @@ def _refresh(problem: _Problem, alpha: Floats) -> None:
     dual, signed, _, weights = problem
     for feature in range(len(weights)):
         sums = filled(signed, 0.0)
-        for at in range(0, len(alpha), width_of(signed)):
+        for at in by_lanes(signed, 0, len(alpha)):
             sums += load(alpha, at) * load(signed, (feature, at))
         weights[feature] = total(sums)
-    for at in range(0, len(alpha), width_of(signed)):
+    for at in by_lanes(signed, 0, len(alpha)):
         sums = filled(signed, 0.0)
         for feature in range(len(weights)):
             sums += load(signed, (feature, at)) * broadcast(weights, feature)
@@ -125,7 +126,7 @@ def _record(fits: LinearFits, fit: int, problem: _Problem, found: Survey, rows: 
         fits.bias[fit] -= fits.weights[fit, feature] * centre[feature]
 
     support = errors = outside = filled(weights, 0.0)
-    for at in range(0, len(dual.alpha), width_of(weights)):
+    for at in by_lanes(weights, 0, len(dual.alpha)):
         margin = load(dual.gradient, at) + (-offset if at < dual.split else offset)
         is_row = where_less(0.0, load(dual.upper, at), 1.0, 0.0)
         is_support = where_less(0.0, load(dual.alpha, at), 1.0, 0.0)

@@ -4,14 +4,15 @@ import math
 
 from .dual import DUST, Dual
 from .jit import helper
-from .lanes import filled, lane_numbers, load, minimum, smallest, where_less, width_of
+from .lanes import filled, lane_numbers, load, minimum, smallest, where_less
+from .loops import by_lanes
 
 
 @helper
 def keenest(dual: Dual, start: int, stop: int, way: float) -> int:
     """The row that most wants to rise (`way` = 1) or to fall (-1), or -1 if none can."""
     best, best_at = filled(dual.alpha, math.inf), filled(dual.alpha, -1.0)
-    for at in range(start, stop, width_of(dual.alpha)):
+    for at in by_lanes(dual.alpha, start, stop):
         alpha = load(dual.alpha, at)
         room = load(dual.upper, at) - alpha if way > 0 else alpha
         key = where_less(0.0, room, load(dual.gradient, at) * way, math.inf)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from .arrays import Floats, Indices
 from .dual import Dual, room_for, shift
 from .jit import helper
+from .lane_bits import rough_inverse_root
 from .lanes import (
     broadcast,
     filled,
@@ -24,7 +25,7 @@ from .lanes import (
     where_less,
     width_of,
 )
-from .rough import rough_inverse_root
+from .loops import by_lanes
 
 ANCHORS = 2
 MOST_FEATURES = 6  # With more, a Gram matrix is the quicker way.
@@ -44,7 +45,7 @@ def _steepest_edge(signed: Floats, dual: Dual, weights: Floats, basis: Basis, sl
     """The row that should join the basis, or -1 if none is misplaced by more than `slack`."""
     best, best_at = filled(signed, 0.0), filled(signed, -1.0)
     rows = lane_numbers(signed)
-    for at in range(0, len(dual.alpha), width_of(signed)):
+    for at in by_lanes(signed, 0, len(dual.alpha)):
         anchor = basis.rows[0 if at < dual.split else 1]
         slope = square = filled(signed, 0.0)
         for feature in range(len(weights)):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from .arrays import Reals
 from .dual import DUST, Dual, Survey
 from .jit import helper
+from .lane_bits import rough_inverse_root
 from .lanes import (
     broadcast,
     filled,
@@ -22,14 +23,14 @@ from .lanes import (
     where_less,
     width_of,
 )
+from .loops import by_lanes
 
 
 class Workspace(NamedTuple):
     """What the inner loops read, at the precision of the Gram matrix."""
 
     gradient: Reals  # less the group's threshold, which keeps more digits near it
-    rise_bar: Reals  # 0 where α can rise, else +inf: adding it replaces a branch
-    fall_bar: Reals  # 0 where α can fall, else -inf
+    place: Reals  # of α: -1 at 0, 1 at its upper bound, 0 between, and NaN if it cannot move
     diagonal: Reals
 
 
@@ -46,9 +47,11 @@ def _effect(gram: Reals, move: Move, row: int) -> float:
 
 
 @helper
-def _set_bars(work: Workspace, dual: Dual, row: int) -> None:
-    work.rise_bar[row] = 0.0 if dual.alpha[row] < dual.upper[row] else math.inf
-    work.fall_bar[row] = 0.0 if dual.alpha[row] > 0 else -math.inf
+def _place(dual: Dual, row: int) -> float:
+    alpha, upper = dual.alpha[row], dual.upper[row]
+    if alpha < upper:
+        return 0.0 if alpha > 0 else -1.0
+    return 1.0 if alpha > 0 else math.nan
 
 
 @helper
@@ -57,7 +60,7 @@ def prepare(work: Workspace, dual: Dual, found: Survey) -> None:
         threshold = found.first_threshold if row < dual.split else found.second_threshold
         work.gradient[row] = dual.gradient[row] - threshold
     for row in range(len(dual.alpha)):
-        _set_bars(work, dual, row)
+        work.place[row] = _place(dual, row)
 
 
 @helper
@@ -68,15 +71,16 @@ def _update_and_scan(
     lowest, highest = filled(gram, math.inf), filled(gram, -math.inf)
     lowest_at = filled(gram, 0.0)
     rows = lane_numbers(gram) + start
-    for at in range(start, stop, width_of(gram)):
+    for at in by_lanes(gram, start, stop):
         change = (load(gram, (move.riser, at)) - load(gram, (move.faller, at))) * move.step
         change += (load(gram, (other.riser, at)) - load(gram, (other.faller, at))) * other.step
         gradient = load(work.gradient, at) + change
         store(work.gradient, at, gradient)
-        candidate = gradient + load(work.rise_bar, at)
+        place = load(work.place, at)
+        candidate = where_less(place, 1.0, gradient, math.inf)
         lowest_at = where_less(candidate, lowest, rows, lowest_at)
         lowest = minimum(candidate, lowest)
-        highest = maximum(gradient + load(work.fall_bar, at), highest)
+        highest = maximum(where_less(-1.0, place, gradient, -math.inf), highest)
         rows += width_of(gram)
     low = smallest(lowest)
     return largest(highest) - low, int(smallest(where_less(low, lowest, math.inf, lowest_at)))
@@ -86,16 +90,16 @@ def _update_and_scan(
 def _best_partner(
     gram: Reals, work: Workspace, start: int, stop: int, riser: int, flat: float
 ) -> int:
-    """The row to lower that promises the largest fall in the objective."""
+    """The row to lower that promises about the largest fall in the objective."""
     best, best_at = filled(gram, -math.inf), filled(gram, 0.0)
     rows = lane_numbers(gram) + start
     own_gradient, own_diagonal = broadcast(work.gradient, riser), broadcast(work.diagonal, riser)
-    for at in range(start, stop, width_of(gram)):
-        slope = maximum(load(work.gradient, at) + load(work.fall_bar, at) - own_gradient, 0.0)
+    for at in by_lanes(gram, start, stop):
+        slope = where_less(-1.0, load(work.place, at), load(work.gradient, at) - own_gradient, 0.0)
         curvature = load(work.diagonal, at) + own_diagonal - load(gram, (riser, at)) * 2.0
-        gain = slope / maximum(curvature, flat) * slope
-        best_at = where_less(best, gain, rows, best_at)
-        best = maximum(gain, best)
+        promise = slope * rough_inverse_root(maximum(curvature, flat))
+        best_at = where_less(best, promise, rows, best_at)
+        best = maximum(promise, best)
         rows += width_of(gram)
     return int(smallest(where_less(best, largest(best), math.inf, best_at)))
 
@@ -124,8 +128,7 @@ def _step(
     if left < step and left <= dust and left * dual.radius[faller] <= 1e3 * dust * math.sqrt(scale):
         left = 0.0
     alpha[faller] = left
-    _set_bars(work, dual, riser)
-    _set_bars(work, dual, faller)
+    work.place[riser], work.place[faller] = _place(dual, riser), _place(dual, faller)
     return Move(riser, faller, step), step * (slope - step * curvature / 2)
 
 

@@ -9,14 +9,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
-from .._core.arrays import Floats, Indices
-from .._core.dual import CONVERGED, VANISHED, Goal, survey
+from .._core.arrays import Indices
+from .._core.dual import VANISHED
 from .._core.exponential import exponentiate
-from .._core.folds import start_fold
 from .._core.lanes import aligned_empty
 from .block import Block
 from .errors import FitRefusedError, InfeasibleNuError, SingleClassError
 from .estimators import NuSVC
+from .fold_solver import Fold, FoldSolver
 from .gaussian import Gaussian, negated_squared_distances
 from .inputs import checked_weights, weigh_labels
 from .matrices import as_rows
@@ -24,8 +24,6 @@ from .pair import is_feasible, pose
 from .parameters import check_parameters
 from .repeats import DistinctRows, comparable_rows
 
-# Two converged fits can put a row on different sides if it is this many KKT gaps from the border.
-_TOO_CLOSE_TO_CALL = 10
 _STEPS_PER_ROW = 2000
 
 
@@ -35,22 +33,12 @@ class Cell:
     predictions: list[Indices] | None = None  # for each split, indices into the sorted classes
 
 
-@dataclass(frozen=True)
-class _Fold:
-    """A split, in the slots of the shared block."""
-
-    upper: Floats
-    weight: float
-    nu_limit: float
-    test_slots: Indices
-
-
 class FoldScorer:
     """Out-of-fold predictions of `template` at other values of ν and γ.
 
     They are those of plain fits. With two classes, and room in `template.cache_size` for a matrix
     of distances and a Gram matrix for each of the `workers` threads that call `score`, all folds
-    share one Gram matrix and each starts from the solution of the one before.
+    share one Gram matrix.
     """
 
     def __init__(
@@ -68,7 +56,7 @@ class FoldScorer:
         self._weights = checked_weights(sample_weight, len(self._y))
         steps = template.max_iter if template.max_iter >= 0 else _STEPS_PER_ROW * (len(y) + 100)
         self._template = clone(template).set_params(max_iter=steps, n_jobs=None, verbose=False)
-        self._folds: list[_Fold] | None = None
+        self._folds: list[Fold] | None = None
         if len(self._classes) == 2:
             self._share(workers)
 
@@ -84,7 +72,7 @@ class FoldScorer:
         block = Block(self._problem, np.float64)
         if (1 + workers) * 8 * len(block.rows) ** 2 > template.cache_size * 2**20:
             return
-        slot = np.empty(len(ones), np.intp)
+        self.slots = slot = np.empty(len(ones), np.intp)  # each row's place in the block
         slot[negative.members] = block.slots[negative.place]
         slot[positive.members] = block.slots[len(negative.rows) + positive.place]
         self._folds = [
@@ -94,15 +82,13 @@ class FoldScorer:
         if template.kernel == "rbf" and not sparse.issparse(X):
             self._distances = negated_squared_distances(X, block.rows)
 
-    def _fold(self, train: Indices, slot: Indices, test_slots: Indices, size: int) -> _Fold:
+    def _fold(self, train: Indices, slot: Indices, test_slots: Indices, size: int) -> Fold:
         try:
             labels = weigh_labels(self._y[train], self._weights[train], self._template.class_weight)
         except SingleClassError:
-            return _Fold(np.zeros(size), 0.0, 0.0, test_slots)
+            return Fold(np.zeros(size), 0.0, 0.0, test_slots)
         upper = np.asarray(np.bincount(slot[train], labels.weights, size), np.float64)
-        return _Fold(
-            upper, upper.sum(), labels.largest_nu(self._template.fit_intercept), test_slots
-        )
+        return Fold(upper, upper.sum(), labels.largest_nu(self._template.fit_intercept), test_slots)
 
     def score(self, gamma: float, nus: Sequence[float]) -> list[Cell]:
         """One cell for each ν. A cell stops at its first fold that fails."""
@@ -111,15 +97,16 @@ class FoldScorer:
         limit = min(fold.nu_limit for fold in self._folds)
         cells = {nu: Cell("infeasible") for nu in nus if not is_feasible(nu, limit)}
         feasible = sorted({nu for nu in nus if nu not in cells}, reverse=True)
-        block = self._block(gamma) if feasible else None
+        solver = self.solver(gamma) if feasible else None
         for nu in feasible:
-            cells[nu] = Cell("collapsed") if block is None else self._shared_cell(block, gamma, nu)
+            cells[nu] = self._shared_cell(solver, gamma, nu) if solver else Cell("collapsed")
             if cells[nu].status == "collapsed":
-                block = None  # The margin only shrinks with ν.
+                solver = None  # The margin only shrinks with ν.
         return [cells[nu] for nu in nus]
 
-    def _block(self, gamma: float) -> Block | None:
-        """The problem on all the rows, or None if the kernel overflows."""
+    def solver(self, gamma: float) -> FoldSolver | None:
+        """The folds on their shared Gram matrix, or None if the kernel overflows."""
+        assert self._folds is not None
         kernel = self._template._kernel(gamma)
         try:
             evaluator, radius = kernel.training_evaluator(self._X, self._template.fit_intercept)
@@ -133,29 +120,15 @@ class FoldScorer:
         else:
             values = evaluator.block(evaluator.features, block.rows, block.rows)
         block.adopt(values)
-        return block
+        return FoldSolver(block, self._folds, float(self._template.tol), self._template.max_iter)
 
-    def _shared_cell(self, block: Block, gamma: float, nu: float) -> Cell:
-        assert self._folds is not None
-        goal = Goal(float(self._template.tol), 0.0, Gaussian.epsilon, True)
-        groups = len(self._problem.groups)
-        # From a poor start a plain fit, with its pilot and working sets, is the quicker way.
-        patience = min(self._template.max_iter, 20_000 + 20 * len(block.rows))
-        block.refresh()
+    def _shared_cell(self, solver: FoldSolver, gamma: float, nu: float) -> Cell:
         predictions = []
-        for fold, split in zip(self._folds, self._splits, strict=True):
-            start_fold(
-                block.gram, block.dual, fold.upper, min(nu, fold.nu_limit) * fold.weight / groups
-            )
-            status, _ = block.solve(goal, patience)
-            found = survey(block.dual, goal)
-            if status == VANISHED or (status == CONVERGED and found.margin <= 0):
+        for fit, split in zip(solver.fits(nu), self._splits, strict=True):
+            if fit.status == VANISHED:
                 return Cell("collapsed")
-            values = block.dual.gradient[fold.test_slots] * block.signs[fold.test_slots]
-            values += (found.first_threshold - found.second_threshold) / 2
-            clear = np.abs(values).min(initial=np.inf) > _TOO_CLOSE_TO_CALL * found.target
-            if status == CONVERGED and clear:
-                predictions.append((values > 0).astype(np.intp))
+            if fit.predictions is not None:
+                predictions.append(fit.predictions)
             elif isinstance(plain := self._plain_fold(gamma, nu, *split), str):
                 return Cell(plain)
             else:

@@ -67,6 +67,11 @@ class Scoreboard:
         self._nus_asked_for: set[float] = set()
         self._fixed = {"nu": fixed_nus, "gamma": fixed_gammas}
         self._closed_edges: set[tuple[str, str]] = set()
+        tests = [test for _, test in data.splits]
+        self._tested = np.concatenate(tests)
+        self._fold_of_test = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
+        # A row that several folds test keeps its first prediction.
+        self._first_tests = np.unique(self._tested, return_index=True)[1]
 
     @property
     def trials(self) -> list[Trial]:
@@ -143,16 +148,14 @@ class Scoreboard:
         }
 
     def _trial(self, nu: float, gamma: float, stage: str, cell: Cell) -> Trial:
-        labels, splits, weights = self.data.labels, self.data.splits, self.data.sample_weight
-        fold_scores = np.full(len(splits), np.nan)
+        labels, tested, folds = self.data.labels, self._tested, self._fold_of_test
+        fold_scores = np.full(len(self.data.splits), np.nan)
         out_of_fold = np.full(len(labels), -1, dtype=np.min_scalar_type(-len(self.data.classes)))
         if cell.predictions is not None:
-            # Backwards, so that a row which several folds test keeps its first prediction.
-            for i in reversed(range(len(splits))):
-                test, predicted = splits[i][1], cell.predictions[i]
-                right = predicted == labels[test]
-                fold_scores[i] = weights[test] @ right / weights[test].sum()
-                out_of_fold[test] = predicted
+            predicted, weights = np.concatenate(cell.predictions), self.data.sample_weight[tested]
+            right = np.bincount(folds, weights * (predicted == labels[tested]))
+            fold_scores[:] = right / np.bincount(folds, weights)
+            out_of_fold[tested[self._first_tests]] = predicted[self._first_tests]
         return Trial(nu, gamma, stage, cell.status, fold_scores, out_of_fold)
 
 

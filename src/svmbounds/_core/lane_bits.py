@@ -1,0 +1,39 @@
+"""Shortcuts on lanes that work on their bits."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+# Halving a float's bits about halves its logarithm. These restore the exponent's bias.
+_ROOT_OFFSETS = {32: 0x5F37642F, 64: 0x5FE6EC85E7DE30DA}
+
+
+def _rough_inverse_root(_: Any, lanes: Any) -> Any:
+    """1/√x within 4%, far quicker than a division. At 0 it is large but finite."""
+    bits = lanes.dtype.bitwidth
+    integers = ir.VectorType(ir.IntType(bits), lanes.count)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        halved = builder.lshr(builder.bitcast(args[0], integers), integers([1] * lanes.count))
+        offset = integers([_ROOT_OFFSETS[bits]] * lanes.count)
+        return builder.bitcast(builder.sub(offset, halved), args[0].type)
+
+    return lanes(lanes), emit
+
+
+def _first_less(_: Any, a: Any, b: Any, start: Any) -> Any:
+    """The first lane from `start` on in which `a < b`, or else the number of lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word = args[2].type
+        less = builder.bitcast(builder.fcmp_ordered("<", *args[:2]), ir.IntType(a.count))
+        later = builder.and_(builder.zext(less, word), builder.shl(word(-1), args[2]))
+        return builder.cttz(builder.or_(later, word(1 << a.count)), ir.IntType(1)(1))
+
+    return types.intp(a, b, types.intp), emit
+
+
+rough_inverse_root: Any = intrinsic(_rough_inverse_root)
+first_less: Any = intrinsic(_first_less)
