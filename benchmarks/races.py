@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 from contenders import OURS
@@ -9,8 +10,9 @@ from quality import SAME_OBJECTIVE, quality
 from sklearn.model_selection import StratifiedKFold
 from timing import race
 
-from svmbounds import NuSearchCV
+from svmbounds import NuSearchCV, NuSVC
 from svmbounds.svm.batch import fit_linear_batch
+from svmbounds.svm.folds import FoldScorer
 
 
 @dataclass
@@ -78,7 +80,10 @@ def race_batch(X, y, nu, peers, rounds):
 
 
 def race_search(X, y, peers, rounds):
-    """Ten folds of the coarse grid; every contender skips the infeasible ν."""
+    """Ten folds of the coarse grid; every contender skips the infeasible ν.
+
+    The objective and the gaps are the worst of any fold of any cell that we scored.
+    """
     splits = list(StratifiedKFold(10, shuffle=True, random_state=0).split(X, y))
     limit = min(1 - abs(y[train].mean()) for train, _ in splits)
     nus = [nu for nu in np.round(0.1 * np.arange(1, 11) - 0.05, 2) if nu <= limit]
@@ -102,4 +107,31 @@ def race_search(X, y, peers, rounds):
     search, theirs = results[OURS.name], results[fastest_peer(seconds)]
     best = theirs[search.best_params_["nu"], search.best_params_["gamma"]]
     ours = search.classes_[search.out_of_fold_predictions_[search.best_index_]]
-    return Outcome(seconds, np.mean(ours == best))
+    peer = next(peer for peer in peers if peer.name == fastest_peer(seconds))
+    excess, *gaps = np.max(list(judge_folds(search, X, y, peer)), axis=0)
+    return Outcome(seconds, np.mean(ours == best), excess, tuple(gaps))
+
+
+def judge_folds(search, X, y, peer):
+    """For each fold: our objective over the peer's less 1, our KKT gap and the peer's."""
+    for options, train, model in fold_solutions(search, X, y):
+        try:
+            rival = peer.make(**options).fit(peer.convert(X[train], y[train]), y[train])
+        except ValueError:  # as in the race
+            continue
+        ours, theirs = (quality(fit, X[train], y[train], options) for fit in (model, rival))
+        yield ours.objective / theirs.objective - 1, ours.gap, theirs.gap
+
+
+def fold_solutions(search, X, y):
+    """Repeat the search's solves, which are deterministic, this time keeping each α."""
+    scorer, results = FoldScorer(NuSVC(), X, y, search.cv_splits_), search.cv_results_
+    for gamma in search.gamma:
+        solver = scorer.solver(gamma)
+        scored = (results["param_gamma"] == gamma) & (results["status"] == "converged")
+        for nu in sorted(results["param_nu"][scored], reverse=True):
+            for fit, (train, _) in zip(solver.fits(nu), search.cv_splits_, strict=True):
+                slots = scorer.slots[train]  # Repeated rows share a slot, and its α.
+                alpha = fit.alpha[slots] / np.bincount(slots)[slots]
+                model = SimpleNamespace(support_=np.arange(len(train)), dual_coef_=[alpha])
+                yield {"nu": nu, "gamma": gamma}, train, model
