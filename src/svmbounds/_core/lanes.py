@@ -120,9 +120,7 @@ def _multiply(builder: Any, a: Any, b: Any) -> Any:
         return builder.fmul(a, b)
     count = 2 * a.type.count
     halves, wide = ir.VectorType(ir.IntType(16), count), ir.VectorType(a.type.element, count)
-    products = builder.mul(
-        *(builder.sext(builder.bitcast(pairs, halves), wide) for pairs in (a, b))
-    )
+    products = builder.mul(*(builder.sext(builder.bitcast(side, halves), wide) for side in (a, b)))
     return builder.add(*(_shuffle(builder, products, list(range(k, count, 2))) for k in (0, 1)))
 
 
@@ -404,5 +402,5 @@ def aligned_empty(shape: tuple[int, ...], dtype: Any) -> Any:
     """`np.empty` aligned to a cache line, for Python callers."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.empty(size + 64, np.uint8)
-    address = ctypes.addressof(ctypes.c_char.from_buffer(memory))  # quicker than `memory.ctypes`
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))  # `.ctypes` is slower.
     return np.ndarray(shape, dtype, memory, -address % 64)

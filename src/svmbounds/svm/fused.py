@@ -40,9 +40,9 @@ class FusedGaussian(Evaluator):
         return Series(self.width, math.sqrt(stretch / LOG2_E), degree)
 
     def worst_error(self) -> float:
-        return float(self.rounding_within(np.float64(self.largest_reach)))
+        return float(self.rounding_within(self.largest_reach))
 
-    def rounding_within(self, reach: Floats) -> Floats:
+    def rounding_within(self, reach: Floats | float) -> Floats:
         """`worst_error` for rows and columns whose γ‖x - centre‖² is at most `reach`."""
         unit = float(np.finfo(self.dtype).eps) / 2
         # The exponential and a lane's partial sum round relative to the values' size.

@@ -29,7 +29,7 @@ class SingleGaussian(FusedGaussian):
         self.largest_reach, self._exact_features = exact.largest_reach, exact.features
 
     @cached_property
-    def features(self) -> Reals:  # type: ignore[override]
+    def features(self) -> Reals:
         return self.embed(self._exact_features)
 
     @property
@@ -62,7 +62,7 @@ class SingleGaussian(FusedGaussian):
         """The shortest series whose error is well within this evaluator's own, if there is one."""
         error = self.worst_error() / 4 - Series.ROUNDING
         degree = choose_degree(self.width, self.largest_reach, error, math.inf)
-        is_enough = left_out(degree, np.float64(self.largest_reach)) <= error
+        is_enough = left_out(degree, self.largest_reach) <= error
         return self.series(degree) if is_enough else None
 
 

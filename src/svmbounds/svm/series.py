@@ -53,13 +53,13 @@ def _monomials(features: int) -> _Monomials:
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
-def left_out(degree: int, reach: Floats) -> Floats:
+def left_out(degree: int, reach: Floats | float) -> Floats:
     """A bound on the squared norm of a row's entries beyond `degree`. `reach` is ‖s‖²/2.
 
     By degree, the squared entries are Poisson probabilities with the mean ‖s‖². A geometric series
     bounds their tail.
     """
-    mean = 2 * reach
+    mean = 2 * np.asarray(reach)
     first = np.exp((degree + 1) * np.log(mean) - mean - math.lgamma(degree + 2))
     return np.asarray(np.fmin(first / np.maximum(1 - mean / (degree + 2), 0), 1))
 
@@ -68,7 +68,7 @@ def choose_degree(features: int, reach: float, error: float, most_terms: float) 
     """The lowest degree that leaves out at most `error`, or else the highest that is affordable."""
     highest = max(bisect_right(_monomials(features).counts, most_terms) - 1, 0)
     return bisect_right(
-        range(highest), False, key=lambda degree: bool(left_out(degree, np.float64(reach)) <= error)
+        range(highest), False, key=lambda degree: bool(left_out(degree, reach) <= error)
     )
 
 

@@ -74,7 +74,8 @@ class SideFinder:
         )
         lost = np.sqrt(left_out(degree, kernel.reach))
         # At worst the columns' lost parts are parallel; more often they are nearly orthogonal.
-        lost_norm, likely_norm = np.abs(coefficients) @ lost, np.linalg.norm(coefficients * lost)
+        lost_norm = float(np.abs(coefficients * lost).sum())
+        likely_norm = float(np.linalg.norm(coefficients * lost))
         may_measure = rows > 4 * len(coefficients)
         if (likely_norm if may_measure else lost_norm) * lost.mean() > 1:
             return []

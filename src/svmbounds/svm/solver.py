@@ -67,9 +67,8 @@ class Solver:
         # other rows most of the updates.
         near = part.most_promising(band_rows(len(part), guide, descent.sizes))
         rough = self._cheapest(mass, self._settle_band(part, near, early))
-        descent.recompute(
-            part, part.others(near) if rough is early else np.arange(len(part)), rough
-        )
+        stale = part.others(near) if rough is early else np.arange(len(part))
+        descent.recompute(part, stale, rough)
         descent.descend(part, rough, self._goal(rough, tolerance))
         return rough
 
