@@ -100,6 +100,19 @@ def test_rough_sums_stay_inside_their_error_bounds(features, log_gamma, clusters
         assert not np.any(error > rough.error_within(np.maximum(reach, rough.largest_reach)))
 
 
+@pytest.mark.parametrize("shared", [0, 1, 512, 2047, 2600])
+def test_sums_that_use_symmetry(shared):
+    rng, kernel = np.random.default_rng(0), Kernel("rbf", 0.02)
+    X, coefficients = twonorm(5200, 50)[0], rng.normal(size=2600)
+    rows, columns = rng.permutation(2600), rng.permutation(2600) + 2600 - shared
+    exact = kernel.evaluator(X)
+    sums = exact.own_sums(rows, columns, coefficients, SERIAL)
+    expected = naive_kernel(kernel, X[rows], X[columns]) @ coefficients
+    assert sums == pytest.approx(expected, abs=1e-11)
+    with Threads(2) as threads:
+        assert np.array_equal(exact.own_sums(rows, columns, coefficients, threads), sums)
+
+
 @pytest.mark.parametrize("features", [8, 9, 33])
 def test_rows_at_opposite_ends_of_the_grid_do_not_overflow(features):
     for direction in (np.eye(features)[0], np.ones(features) / np.sqrt(features)):

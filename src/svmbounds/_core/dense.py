@@ -152,8 +152,12 @@ def add_gaussian_expansion(
     tiles: Reals,
     coefficients: Reals,
     form: Form,
+    transposed: tuple[Floats, Floats] | None,
 ) -> None:
-    """Add the kernel's block times `coefficients` to `out`, without storing the block."""
+    """Add the kernel's block times `coefficients` to `out`, without storing the block.
+
+    `transposed` is a second `out` and `coefficients`, for the block's transpose.
+    """
     (pairing, shift, unit), lanes = form, width_of(tiles)
     strip = scratch(tiles, ROWS_AT_ONCE * STRIP_COLUMNS)
     for first in range(0, tiles.shape[0], STRIP_COLUMNS // lanes):
@@ -165,5 +169,9 @@ def add_gaussian_expansion(
             for column in range(0, columns, lanes):
                 value = as_reals(load(strip, offset + column), unit)
                 value = exp2_minus(value, shift, holds_integers(tiles))
-                sums += value * load(coefficients, first * lanes + column)
+                at = first * lanes + column
+                sums += value * load(coefficients, at)
+                if transposed is not None:
+                    by_column, by_row = transposed
+                    store(by_column, at, load(by_column, at) + value * broadcast(by_row, row))
             out[row] += total(sums)

@@ -83,7 +83,7 @@ class Evaluator(ABC):
         """The reference rows `columns`, in the form that the loops read."""
         return tiles_of(self.features, columns)
 
-    def _rows_per_call(self, columns: int) -> int:
+    def rows_per_call(self, columns: int) -> int:
         return 4 + _WORK_PER_CALL // (columns * (self.depth + 16)) // 4 * 4
 
     def expand(
@@ -143,7 +143,7 @@ class BlockEvaluator(Evaluator):
         packed = self.pack(columns)
         threads.each(
             lambda piece: self.fill(out[piece], features, rows[piece], packed),
-            slices(len(rows), self._rows_per_call(len(columns))),
+            slices(len(rows), self.rows_per_call(len(columns))),
         )
         return out
 
@@ -169,5 +169,5 @@ class BlockEvaluator(Evaluator):
             with np.errstate(over="ignore", invalid="ignore"):  # The caller reports it.
                 out[piece] += block[:, :count] @ coefficients
 
-        step = min(self._rows_per_call(count), 4 + _BLOCK_VALUES // count // 4 * 4)
+        step = min(self.rows_per_call(count), 4 + _BLOCK_VALUES // count // 4 * 4)
         threads.each(add, slices(len(rows), step))

@@ -60,16 +60,16 @@ class FusedGaussian(Evaluator):
         return radius_for(self.reach, self.shift)
 
     @property
-    def _form(self) -> Form:
+    def form(self) -> Form:
         return self.pairing, self.shift, self.unit
 
     def signed_gram(self, rows: Indices, signs: Reals, threads: Threads = SERIAL) -> Reals:
         gram: Reals = aligned_empty((len(rows), len(rows)), self.dtype)
         tiles = self.pack(rows)
-        step = padded(self._rows_per_call(len(rows)), self.dtype)
+        step = padded(self.rows_per_call(len(rows)), self.dtype)
         threads.each(
             lambda span: fill_gaussian_gram(
-                gram, self.features, rows, tiles, signs, span, self._form
+                gram, self.features, rows, tiles, signs, span, self.form
             ),
             [(top, min(top + step, len(rows))) for top in range(0, len(rows), step)],
         )
@@ -84,12 +84,14 @@ class FusedGaussian(Evaluator):
         coefficients: Floats,
         threads: Threads,
     ) -> None:
-        tiles, form = self.pack(columns), self._form
+        tiles = self.pack(columns)
         weights = aligned_empty((padded(len(columns), self.dtype),), self.dtype)
         weights[: len(columns)], weights[len(columns) :] = coefficients, 0
         threads.each(
-            lambda at: add_gaussian_expansion(out[at], features, rows[at], tiles, weights, form),
-            slices(len(rows), self._rows_per_call(len(columns))),
+            lambda at: add_gaussian_expansion(
+                out[at], features, rows[at], tiles, weights, self.form, None
+            ),
+            slices(len(rows), self.rows_per_call(len(columns))),
         )
 
 

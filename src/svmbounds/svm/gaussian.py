@@ -13,7 +13,8 @@ from .._core.lanes import aligned_empty
 from .evaluator import BlockEvaluator, tiles_of
 from .fused import FusedGaussian, shift_for
 from .rough import RoundedGaussian, SingleGaussian
-from .threads import slices
+from .symmetric import LEAST_SHARED, sums_by_symmetry
+from .threads import Threads, slices
 
 _LEAST_ROUNDED_FEATURES = 8  # With fewer, the exponential takes most of the time.
 
@@ -53,6 +54,13 @@ class Gaussian(FusedGaussian, BlockEvaluator):
     def fill(self, out: Floats, features: Floats, rows: Indices, packed: Floats) -> None:
         fill_block(out, features, rows, packed, self.pairing)
         exponentiate(out, out, 1 / LOG2_E, self.shift)
+
+    def own_sums(
+        self, rows: Indices, columns: Indices, coefficients: Floats, threads: Threads
+    ) -> Floats:
+        if min(len(rows), len(columns)) < LEAST_SHARED:
+            return super().own_sums(rows, columns, coefficients, threads)
+        return sums_by_symmetry(self, rows, columns, coefficients, threads)
 
     @cached_property
     def cheaper(self) -> tuple[SingleGaussian, ...]:

@@ -1,0 +1,55 @@
+"""Gaussian expansions in which many rows are also columns: each value serves twice."""
+
+import numpy as np
+
+from .._core.arrays import Floats, Indices
+from .._core.dense import STRIP_COLUMNS, add_gaussian_expansion
+from .._core.lanes import aligned_empty
+from .fused import FusedGaussian
+from .threads import Threads, slices
+
+LEAST_SHARED = 4 * STRIP_COLUMNS
+
+
+def sums_by_symmetry(
+    kernel: FusedGaussian, rows: Indices, columns: Indices, coefficients: Floats, threads: Threads
+) -> Floats:
+    """`kernel.expand` of reference rows, in float64."""
+    shared, in_rows, in_columns = np.intersect1d(rows, columns, True, return_indices=True)
+    only_rows = np.delete(np.arange(len(rows)), in_rows)
+    rest = np.delete(columns, in_columns), np.delete(coefficients, in_columns)
+    out = np.empty(len(rows))
+    out[only_rows] = kernel.expand(kernel.features, rows[only_rows], columns, coefficients, threads)
+    sums, weights = kernel.expand(kernel.features, shared, *rest, threads), coefficients[in_columns]
+    for strip in slices(len(shared), STRIP_COLUMNS):
+        sums[strip] += kernel.expand(kernel.features, shared[strip], shared[strip], weights[strip])
+        if strip.stop < len(shared):
+            _add_below(kernel, sums, shared, weights, strip, threads)
+    out[in_rows] = sums
+    return out
+
+
+def _add_below(
+    kernel: FusedGaussian,
+    sums: Floats,
+    rows: Indices,
+    weights: Floats,
+    strip: slice,
+    threads: Threads,
+) -> None:
+    """Add the block below a strip's square on the diagonal, and its mirror image."""
+    tiles, step = kernel.pack(rows[strip]), kernel.rows_per_call(STRIP_COLUMNS)
+    tops = range(strip.stop, len(rows), step)
+    # A part for each call, so that the threads' order cannot change the rounding.
+    parts = aligned_empty((len(tops), STRIP_COLUMNS), np.float64)
+    parts[:] = 0
+
+    def add(call: int) -> None:
+        at = slice(tops[call], tops[call] + step)
+        transposed = parts[call], weights[at]
+        add_gaussian_expansion(
+            sums[at], kernel.features, rows[at], tiles, weights[strip], kernel.form, transposed
+        )
+
+    threads.each(add, range(len(tops)))
+    sums[strip] += parts.sum(axis=0)
