@@ -24,13 +24,14 @@ def test_sums_and_the_norm(features, degree):
     X = np.column_stack([S / 0.7, np.full(len(S), np.nan)])
     rows, columns = np.arange(1501), rng.permutation(1501)[:333]
     series = Series(features, 0.7, degree)
-    weights = series.weights(X, columns, coefficients)
+    weights = series.weights(X, columns, coefficients, SERIAL)
     sums = series.project(X, rows, weights, SERIAL)
     expected = truncated_kernel(S, S[columns], degree) @ coefficients
     assert series.size == math.comb(features + degree, degree)
     assert np.abs(sums - expected).max() < Series.ROUNDING / 100 * np.abs(coefficients).sum()
     assert weights @ weights == pytest.approx(coefficients @ expected[columns])
     with Threads(2) as threads:
+        assert np.array_equal(series.weights(X, columns, coefficients, threads), weights)
         assert np.array_equal(series.project(X, rows, weights, threads), sums)
 
 

@@ -46,6 +46,15 @@ def test_every_screen_keeps_to_the_error_that_it_states(features, gamma, new_row
         assert np.median(error) < 1
 
 
+@pytest.mark.parametrize("balanced", [True, False])
+def test_the_bound_on_the_norm_is_just_above_it(balanced):
+    (X, y), kernel = twonorm(701, 20), Kernel("rbf", 0.02)
+    coefficients = y - y.mean() * balanced
+    finder = SideFinder(kernel.evaluator(X, balanced), coefficients, 0.0, 1, SERIAL)
+    truth = coefficients @ naive_kernel(kernel, X, X) @ coefficients
+    assert truth < finder._most_squared_norm() < 1.01 * truth
+
+
 def test_a_narrow_kernel_spends_nothing_on_the_series(monkeypatch):
     X, y = twonorm(1000)
     model = NuSVC(gamma=0.3).fit(X, y)

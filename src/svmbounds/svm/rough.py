@@ -52,7 +52,7 @@ class SingleGaussian(FusedGaussian):
         if cost > 0 and (series := self._series) is not None:
             per_row = TERM_COST * (series.size + 4 * self.width)
             if (len(rows) + 2 * len(columns)) * per_row < cost:
-                weights = series.weights(self._exact_features, columns, coefficients)
+                weights = series.weights(self._exact_features, columns, coefficients, threads)
                 sums = series.project(self._exact_features, rows, weights, threads)
                 return sums - self.shift * float(coefficients.sum())
         return super().own_sums(rows, columns, coefficients, threads)

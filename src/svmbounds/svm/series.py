@@ -87,15 +87,18 @@ class Series:
         self._terms = Terms(parents, table.factors[: self.size], 1 << farthest.bit_length())
         self._step = padded(1 + _WORK_PER_CALL // (self.size + 16 * features), np.float64)
 
-    def weights(self, X: Floats, rows: Indices, coefficients: Floats) -> Floats:
+    def weights(self, X: Floats, rows: Indices, coefficients: Floats, threads: Threads) -> Floats:
         """w: the combination of these rows' vectors."""
-        parts = aligned_empty((self.size * width(np.float64),), np.float64)
-        parts[:] = 0
-        for at in slices(len(rows), self._step):
-            own = np.zeros(padded(len(rows[at]), np.float64))
-            own[: len(rows[at])] = coefficients[at]
+
+        def moments(at: slice) -> Floats:
+            own, lanes = np.zeros(padded(len(rows[at]), np.float64)), width(np.float64)
+            parts = aligned_empty((self.size * lanes,), np.float64)
+            own[: len(rows[at])], parts[:] = coefficients[at], 0
             self._sweep(own, parts, X, rows[at], to_rows=False)
-        return np.asarray(parts.reshape(self.size, -1).sum(axis=1) / np.sqrt(self._factorials))
+            return np.asarray(np.einsum("tl->t", parts.reshape(self.size, lanes)))
+
+        pieces = threads.each(moments, slices(len(rows), self._step))
+        return np.asarray(sum(pieces) / np.sqrt(self._factorials))
 
     def project(self, X: Floats, rows: Indices, weights: Floats, threads: Threads) -> Floats:
         """The inner product of w with each row's vector."""

@@ -13,13 +13,14 @@ from .._core.arrays import Floats
 from .gaussian import Gaussian
 from .rough import SingleGaussian
 from .series import TERM_COST, Series, choose_degree, left_out
-from .threads import Threads
+from .threads import Threads, slices
 
 # From embedded rows and their reach: the sums, and a bound on the error of each.
 Screen = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
 LEAST_ROWS = 128  # With fewer rows or columns, converting them costs more than it saves.
 _SERIES_SHARE = 0.1  # of the float32 sums' cost, which is lost if the series settles nothing
+_NORM_BANDS = 6
 _SMALL_ERROR = 0.02  # Sums are in units of the margin, so this leaves few rows unsettled.
 
 
@@ -66,7 +67,7 @@ class SideFinder:
         """
         kernel, coefficients = self._kernel, self._coefficients
         too_far = kernel.largest_reach > Series.LARGEST_REACH
-        if too_far or not kernel.cheaper or rows < len(coefficients):
+        if too_far or not kernel.cheaper or rows < len(coefficients) or not self._mass:
             return []
         most_terms = _SERIES_SHARE * len(coefficients) * kernel.value_cost / TERM_COST
         degree = choose_degree(
@@ -80,7 +81,7 @@ class SideFinder:
         if (likely_norm if may_measure else lost_norm) * lost.mean() > 1:
             return []
         series = kernel.series(degree)
-        weights = series.weights(kernel.features, self._columns, coefficients)
+        weights = series.weights(kernel.features, self._columns, coefficients, self._threads)
         rounding = series.ROUNDING * self._mass
         if may_measure and lost_norm * lost.mean() > _SMALL_ERROR:
             kept = max(float(np.linalg.norm(weights)) - rounding, 0)
@@ -97,6 +98,10 @@ class SideFinder:
     def _most_squared_norm(self) -> float:
         """An upper bound on ‖w‖²."""
         rough, coefficients = self._kernel.cheaper[-1], self._coefficients
-        sums = rough.own_sums(self._columns, self._columns, coefficients, self._threads)
-        shifted = rough.shift * coefficients.sum() ** 2
-        return float(coefficients @ sums + shifted + self._mass**2 * rough.worst_error())
+        most = rough.shift * coefficients.sum() ** 2 + self._mass**2 * rough.worst_error()
+        for band in slices(len(coefficients), 1 + len(coefficients) // _NORM_BANDS):
+            # By symmetry, the columns before a band's own stand for those after it too.
+            doubled = np.concatenate([2 * coefficients[: band.start], coefficients[band]])
+            rows, columns = self._columns[band], self._columns[: band.stop]
+            most += coefficients[band] @ rough.own_sums(rows, columns, doubled, self._threads)
+        return float(most)

@@ -39,17 +39,15 @@ def _add_below(
 ) -> None:
     """Add the block below a strip's square on the diagonal, and its mirror image."""
     tiles, step = kernel.pack(rows[strip]), kernel.rows_per_call(STRIP_COLUMNS)
-    tops = range(strip.stop, len(rows), step)
-    # A part for each call, so that the threads' order cannot change the rounding.
-    parts = aligned_empty((len(tops), STRIP_COLUMNS), np.float64)
-    parts[:] = 0
 
-    def add(call: int) -> None:
-        at = slice(tops[call], tops[call] + step)
-        transposed = parts[call], weights[at]
+    def add(top: int) -> Floats:
+        at, mirrored = slice(top, top + step), aligned_empty((STRIP_COLUMNS,), np.float64)
+        mirrored[:] = 0
+        transposed = mirrored, weights[at]
         add_gaussian_expansion(
             sums[at], kernel.features, rows[at], tiles, weights[strip], kernel.form, transposed
         )
+        return np.asarray(mirrored)
 
-    threads.each(add, range(len(tops)))
-    sums[strip] += parts.sum(axis=0)
+    # Summed afterwards, so that the threads' order cannot change the rounding.
+    sums[strip] += sum(threads.each(add, range(strip.stop, len(rows), step)))

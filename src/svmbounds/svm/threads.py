@@ -7,6 +7,7 @@ from typing import Self, TypeVar
 from joblib import effective_n_jobs
 
 Piece = TypeVar("Piece")
+Result = TypeVar("Result")
 
 
 class Threads:
@@ -23,12 +24,10 @@ class Threads:
         if self._pool is not None:
             self._pool.shutdown(cancel_futures=True)
 
-    def each(self, work: Callable[[Piece], None], pieces: Sequence[Piece]) -> None:
+    def each(self, work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
         if self._pool is None or len(pieces) == 1:
-            for piece in pieces:
-                work(piece)
-        else:
-            list(self._pool.map(work, pieces))
+            return [work(piece) for piece in pieces]
+        return list(self._pool.map(work, pieces))
 
 
 SERIAL = Threads()
