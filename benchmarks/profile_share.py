@@ -1,17 +1,32 @@
 """Where a fit's time goes, and how near the kernel loops run to this machine's best."""
 
-import cProfile
-import pstats
+import contextlib
+import pkgutil
+import time
+from collections import Counter
+from functools import partial
+from unittest import mock
 
 import numpy as np
 from problems import checkerboard, twonorm
 from threadpoolctl import threadpool_limits
-from timing import print_header, print_row, race
+from timing import duration, print_header, print_row, race
 
 from svmbounds import NuSVC
 from svmbounds.svm.kernels import Kernel
 
-KERNEL_LOOPS = {"add_gaussian_expansion", "fill_block", "project_rows", "combine_rows"}
+LOOPS = {
+    "Products and exp": [
+        "fused.add_gaussian_expansion",
+        "fused.fill_gaussian_gram",
+        "symmetric.add_gaussian_expansion",
+        "series.sweep_terms",
+        "products.fill_block",
+        "products.project_rows",
+        "products.combine_rows",
+    ],
+    "SMO and Newton steps": ["block.solve_block"],
+}
 # Multiplications in one float32 exponential and its weighted sum.
 EXP_MULTIPLY_ADDS = 8
 FITS = {
@@ -24,36 +39,56 @@ FITS = {
 }
 
 
+@contextlib.contextmanager
+def stopwatches():
+    """Time the compiled loops alone: a profiler would inflate the Python round them."""
+    spent = Counter()
+
+    def timed(loop, kind):
+        def run(*arguments):
+            started = time.perf_counter()
+            result = loop(*arguments)
+            spent[kind] += time.perf_counter() - started
+            return result
+
+        return run
+
+    with contextlib.ExitStack() as patches:
+        for kind, names in LOOPS.items():
+            for name in (f"svmbounds.svm.{name}" for name in names):
+                patches.enter_context(mock.patch(name, timed(pkgutil.resolve_name(name), kind)))
+        yield spent
+
+
 def report_shares():
-    print_header("Fit", "Products and exp", "SMO and Newton steps", "All else")
+    print_header("Fit", "Time", *LOOPS, "All else")
     for name, (problem, options) in FITS.items():
-        model = NuSVC(**options).fit(*problem)
-        with threadpool_limits(1), cProfile.Profile() as profile:
-            model.fit(*problem)
-        stats = pstats.Stats(profile)
-        kernel, steps = (
-            sum(entry[2] for key, entry in stats.stats.items() if key[2] in names) / stats.total_tt
-            for names in (KERNEL_LOOPS, {"solve_block"})
-        )
-        print_row(name, *(f"{share:.0%}" for share in (kernel, steps, 1 - kernel - steps)))
+        model, fits = NuSVC(**options).fit(*problem), 0
+        with threadpool_limits(1), stopwatches() as spent:
+            started = time.perf_counter()
+            while (seconds := time.perf_counter() - started) < 1:
+                model.fit(*problem)
+                fits += 1
+        shares = [spent[kind] / seconds for kind in LOOPS]
+        cells = (f"{share:.0%}" for share in (*shares, 1 - sum(shares)))
+        print_row(name, duration(seconds / fits), *cells)
 
 
 def report_rates():
     """A large float32 matrix product in OpenBLAS stands for what the machine can do."""
-    print_header("Features", "Kernel values a second", "Multiply-adds ÷ OpenBLAS's")
+    print_header("Features", "Precision", "Kernel values a second", "Multiply-adds ÷ OpenBLAS's")
     square, rows = np.ones((2048, 2048), np.float32), np.arange(8192)
     for features in (20, 200):
-        rough = Kernel("rbf", 1 / features).evaluator(twonorm(len(rows), features)[0]).rough()
-        seconds, _ = race(
-            {
-                "ours": lambda r=rough: r.expand(r.features, rows, rows, np.ones(len(rows))),
-                "blas": lambda: square @ square,
-            },
-            rounds=3,
-        )
-        values = len(rows) ** 2 / seconds["ours"]
-        share = values * (features + EXP_MULTIPLY_ADDS) / (len(square) ** 3 / seconds["blas"])
-        print_row(features, f"{values:.2e}", f"{share:.0%}")
+        exact = Kernel("rbf", 1 / features).evaluator(twonorm(len(rows), features)[0])
+        jobs = {
+            name: partial(rough.expand, rough.features, rows, rows, np.ones(len(rows)))
+            for name, rough in zip(("16 bits", "float32"), exact.cheaper, strict=True)
+        }
+        seconds, _ = race(jobs | {"blas": lambda: square @ square}, rounds=3)
+        for name in jobs:
+            values = len(rows) ** 2 / seconds[name]
+            share = values * (features + EXP_MULTIPLY_ADDS) / (len(square) ** 3 / seconds["blas"])
+            print_row(features, name, f"{values:.2e}", f"{share:.0%}")
 
 
 if __name__ == "__main__":

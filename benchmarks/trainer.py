@@ -16,6 +16,12 @@ from races import race_batch, race_fit, race_predict, race_search
 from timing import duration, print_header, print_row
 
 FIRST_MODEL = {"nu": 0.15, "gamma": 0.02}
+NARROWER_MODEL = {"nu": 0.15, "gamma": 0.05}
+PREDICT = "predict 50,000 rows"
+
+
+def predict(options, peers, rounds):
+    return race_predict(*twonorm(10_000), options, twonorm(50_000, seed=1), peers, rounds)
 
 
 def workloads(data, peers, rounds):
@@ -36,15 +42,12 @@ def workloads(data, peers, rounds):
         sample = np.random.default_rng(0).permutation(len(y))[:rows]
         return lambda: race_search(X[sample], y[sample], peers, rounds)
 
-    def predict():
-        return race_predict(*twonorm(10_000), FIRST_MODEL, twonorm(50_000, seed=1), peers, rounds)
-
     yield 15, 35, {"twonorm 10,000 × 20, γ = 0.02": fit(twonorm(10_000), **FIRST_MODEL)}
     yield 5, 10, {"twonorm 10,000 × 20, γ = 0.2": fit(twonorm(10_000), nu=0.15, gamma=0.2)}
     yield 15, 40, {"checkerboard 10,000 × 2": fit(checkerboard(10_000), nu=0.3, gamma=1.0)}
     yield 2, 4, {"twonorm 5,000 × 200": fit(twonorm(5000, 200), nu=0.3, gamma=1 / 200)}
     yield 100, 300, {"linear, 20,000 × 20": fit(twonorm(20_000), nu=0.3, kernel="linear")}
-    yield 2, 5, {"predict 50,000 rows": predict}
+    yield 2, 5, {PREDICT: lambda: predict(FIRST_MODEL, peers, rounds)}
     yield 8, 20, {"2,000 tiny fits": lambda: race_batch(*tiny_squares(2000), 0.11, peers, rounds)}
     if data is not None:
         yield 12, 30, whole_pools("banana", "waveform", "ringnorm")
@@ -67,6 +70,13 @@ def quality_cells(outcome):
     )
 
 
+def print_outcome(name, outcome, floor, goal):
+    verdict = "" if outcome.ratio >= floor else " (below the floor)"
+    ratio = f"**{outcome.ratio:.3g}×**{verdict}" if outcome.counts else "void"
+    times = map(duration, outcome.seconds.values())
+    print_row(name, *times, ratio, f"{floor}×", f"{goal}×", *quality_cells(outcome))
+
+
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(path_type=Path), help="The folder of Rätsch's data sets.")
 @click.option("--rounds", default=3, show_default=True, help="Turns that each trainer gets.")
@@ -79,18 +89,22 @@ def main(data, rounds, only):
     peers = contenders.peers()
     names = [contenders.OURS.name, *(peer.name for peer in peers)]
     print_header("Workload", *names, "Ratio", "Floor", "Goal", *QUALITY_COLUMNS)
-    row_ratios = []
+    row_ratios = {}
     for floor, goal, races in workloads(data, peers, rounds):
         outcomes = {name: run() for name, run in races.items() if only in name}
         for name, outcome in outcomes.items():
-            verdict = "" if outcome.ratio >= floor else " (below the floor)"
-            ratio = f"**{outcome.ratio:.3g}×**{verdict}" if outcome.counts else "void"
-            times = (duration(outcome.seconds[contender]) for contender in names)
-            print_row(name, *times, ratio, f"{floor}×", f"{goal}×", *quality_cells(outcome))
+            print_outcome(name, outcome, floor, goal)
         if outcomes and all(outcome.counts for outcome in outcomes.values()):
-            row_ratios.append(geometric_mean(outcome.ratio for outcome in outcomes.values()))
-    if row_ratios:
-        print(f"\nGeometric mean of {len(row_ratios)} rows: {geometric_mean(row_ratios):.3g}×")
+            row_ratios[next(iter(races))] = geometric_mean(o.ratio for o in outcomes.values())
+    means = {"": row_ratios} if row_ratios else {}
+    if PREDICT in row_ratios:
+        # The first model's kernel is wide enough for a short cut that many models cannot take.
+        narrower = predict(NARROWER_MODEL, peers, rounds)
+        print_outcome(f"{PREDICT}, γ = 0.05 (not in the mean)", narrower, 2, 5)
+        means[", predicting at γ = 0.05 instead"] = row_ratios | {PREDICT: narrower.ratio}
+    for variant, ratios in means.items():
+        mean = geometric_mean(ratios.values())
+        print(f"\nGeometric mean of {len(ratios)} rows{variant}: {mean:.3g}×")
 
 
 if __name__ == "__main__":
