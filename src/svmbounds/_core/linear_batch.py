@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Floats, Indices
 from .block import FRESH_PACE, solve_block
@@ -39,7 +40,7 @@ class _Problem(NamedTuple):
 
 
 @helper
-def _pose(X: Floats, y: Floats, cap: float, problem: _Problem) -> None:
+def _pose(X: Floats, y: Floats, cap: float, problem: _Problem, slots: NDArray[np.uintp]) -> None:
     dual, signed, centre, _ = problem
     rows, features = X.shape
     size = len(dual.alpha)
@@ -47,16 +48,18 @@ def _pose(X: Floats, y: Floats, cap: float, problem: _Problem) -> None:
     for at in by_lanes(signed, 0, size):
         for vector in (signs, dual.alpha, dual.radius):
             store(vector, at, filled(signed, 0.0))
+    negative, positive = 0, dual.split
+    for row in range(rows):
+        is_positive = y[row] > 0
+        slots[row] = positive if is_positive else negative
+        positive, negative = positive + is_positive, negative + 1 - is_positive
+        signs[slots[row]] = y[row]
     for feature in range(features):
         for at in by_lanes(signed, 0, size):
             store(signed, (feature, at), filled(signed, 0.0))
-        negative, positive = 0, dual.split
         for row in range(rows):
-            is_positive = y[row] > 0
-            # Unsigned, which saves the test for a negative index.
-            place = np.uint64(positive if is_positive else negative)
-            positive, negative = positive + is_positive, negative + 1 - is_positive
-            signs[place], signed[feature, place] = y[row], X[row, feature]
+            signed[feature, slots[row]] = X[row, feature]
+    for feature in range(features):
         sums = filled(signed, 0.0)
         for at in by_lanes(signed, 0, size):
             sums += load(signed, (feature, at))
@@ -73,15 +76,19 @@ def _pose(X: Floats, y: Floats, cap: float, problem: _Problem) -> None:
 
 @helper
 def _fill_gram(gram: Floats, signed: Floats) -> None:
-    for slot in range(0, len(gram), 2):  # Two rows share each load; the size is even.
+    for slot in range(0, len(gram), 4):  # Four rows share each load.
         for at in by_lanes(gram, 0, len(gram)):
-            products = next_products = filled(gram, 0.0)
+            a = b = c = d = filled(gram, 0.0)
             for feature in range(len(signed)):
                 values = load(signed, (feature, at))
-                products += values * broadcast(signed, (feature, slot))
-                next_products += values * broadcast(signed, (feature, slot + 1))
-            store(gram, (slot, at), products)
-            store(gram, (slot + 1, at), next_products)
+                a += values * broadcast(signed, (feature, slot))
+                b += values * broadcast(signed, (feature, slot + 1))
+                c += values * broadcast(signed, (feature, slot + 2))
+                d += values * broadcast(signed, (feature, slot + 3))
+            store(gram, (slot, at), a)
+            store(gram, (slot + 1, at), b)
+            store(gram, (slot + 2, at), c)
+            store(gram, (slot + 3, at), d)
 
 
 @helper
@@ -149,6 +156,7 @@ def fit_many(fits: LinearFits, X: Floats, y: Floats, nu: float, goal: Goal, limi
     state, matrix = scratch(X, 4 * most).reshape(4, most), scratch(X, most * most)
     signed = scratch(X, features * most).reshape(features, most)
     centre, weights = scratch(X, features), scratch(X, features)
+    slots = np.empty(rows, np.uintp)  # Unsigned, which saves the test for a negative index.
     places = ANCHORS + MOST_FEATURES
     basis = Basis(
         np.empty(places, np.intp),
@@ -171,7 +179,7 @@ def fit_many(fits: LinearFits, X: Floats, y: Floats, nu: float, goal: Goal, limi
         size = split + positives + -positives % lanes
         dual = Dual(state[0, :size], state[1, :size], state[2, :size], state[3, :size], split)
         problem = _Problem(dual, signed, centre, weights)
-        _pose(X[fit], y[fit], cap, problem)
+        _pose(X[fit], y[fit], cap, problem, slots)
         found = _try_without_gram(problem, basis, mass, goal)
         status = found.status
         if status == RUNNING:
