@@ -11,7 +11,7 @@ import math
 from typing import NamedTuple
 
 from .arrays import Floats, Indices
-from .dual import Dual, room_for, shift
+from .dual import DUST, Dual, room_for, shift
 from .jit import helper
 from .lane_bits import rough_inverse_root
 from .lanes import (
@@ -148,3 +148,7 @@ def pivot(
                 break
             _remove(rows, count, dual.split, blocked)
             count -= 1
+            # Rounding in a group's sum ends up on its anchor, which must not pass for free.
+            for group in range(ANCHORS):
+                if dual.alpha[rows[group]] <= DUST * dual.upper[rows[group]]:
+                    dual.alpha[rows[group]] = 0.0
