@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.metrics.pairwise import euclidean_distances
 
 # An objective counts as being as good as another up to this relative difference.
 SAME_OBJECTIVE = 1e-6
@@ -29,9 +29,12 @@ def quality(model, X, y, options):
     if options.get("kernel") == "linear":
         gradient = y * (X @ (X[used].T @ (alpha * y)[used]))
     else:
+        # The classes' α cancel, so k - 1 serves for k, and keeps a very wide kernel's digits.
         blocks = (
-            pairwise_kernels(X[start : start + 1000], X[used], "rbf", gamma=options["gamma"])
-            for start in range(0, len(y), 1000)
+            np.expm1(
+                -options["gamma"] * euclidean_distances(X[at : at + 1000], X[used], squared=True)
+            )
+            for at in range(0, len(y), 1000)
         )
         gradient = y * np.concatenate([block @ (alpha * y)[used] for block in blocks])
 

@@ -10,7 +10,7 @@ import pytest
 
 import svmbounds
 
-# exponentiate is compiled from one file and inlines code from another, lanes.py.
+# exponentiate is compiled from one file and inlines code from another, in lanes/.
 PROBE = """
 import numpy as np
 from svmbounds.svm.startup import on_first_compile
@@ -38,7 +38,7 @@ def run(package, **settings):
 def test_the_cache_is_used_until_any_file_of_the_core_changes(package):
     assert run(package) == ["compiling", "0.3679"]
     assert run(package) == ["0.3679"]
-    lanes = package / "_core" / "lanes.py"
+    lanes = package / "_core" / "lanes" / "arithmetic.py"
     lanes.write_text(lanes.read_text().replace("(maximum, 2, _max)", "(maximum, 2, _min)"))
     assert run(package) == ["compiling", "0.0"]
 

@@ -9,8 +9,7 @@ from numba import njit
 from svmbounds._core import cholesky
 from svmbounds._core.dual import EPSILON_64, Dual, Goal, survey
 from svmbounds._core.folds import start_fold
-from svmbounds._core.lane_bits import rough_inverse_root
-from svmbounds._core.lanes import load, store, width
+from svmbounds._core.lanes import load, rough_inverse_root, store, width
 from svmbounds._core.newton import empty_face, take_newton_step
 from svmbounds.svm.block import Block
 from svmbounds.svm.part import Part

@@ -5,9 +5,10 @@ from typing import NamedTuple
 from .arrays import Floats, Reals
 from .dual import RUNNING, UNCONVERGED, Dual, Goal, survey
 from .jit import compiled, helper
-from .lane_bits import first_less
 from .lanes import (
+    by_lanes,
     filled,
+    first_less,
     is_single,
     load,
     minimum,
@@ -18,7 +19,6 @@ from .lanes import (
     widened,
     width_of,
 )
-from .loops import by_lanes
 from .newton import MOST_FREE_ROWS, empty_face, take_newton_step
 from .smo import Workspace, prepare, take_pair_steps
 

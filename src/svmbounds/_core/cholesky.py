@@ -12,8 +12,17 @@ import numpy as np
 
 from .arrays import Floats, Indices
 from .jit import helper
-from .lanes import broadcast, filled, lane_numbers, load, store, total, where_less, width_of
-from .loops import by_lanes
+from .lanes import (
+    broadcast,
+    by_lanes,
+    filled,
+    lane_numbers,
+    load,
+    store,
+    total,
+    where_less,
+    width_of,
+)
 
 
 @helper

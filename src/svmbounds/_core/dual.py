@@ -11,6 +11,7 @@ from typing import NamedTuple
 from .arrays import Floats
 from .jit import compiled, helper
 from .lanes import (
+    by_lanes,
     filled,
     largest,
     load_up_to,
@@ -20,7 +21,6 @@ from .lanes import (
     total,
     where_less,
 )
-from .loops import by_lanes
 
 RUNNING, CONVERGED, VANISHED, UNCONVERGED = -1, 0, 3, 4
 

@@ -9,8 +9,7 @@ from .arrays import Floats, Indices
 from .block import catch_up
 from .dual import Dual
 from .jit import compiled
-from .lanes import load, scratch, store
-from .loops import by_lanes
+from .lanes import by_lanes, load, scratch, store
 from .rebalance import rebalance
 
 

@@ -18,7 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Of fast-math only fused multiply-add is allowed, because the solver relies on infinities.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
 _SOURCES = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 ).hexdigest()
 
 

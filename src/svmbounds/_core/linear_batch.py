@@ -10,8 +10,7 @@ from .arrays import Floats, Indices
 from .block import FRESH_PACE, solve_block
 from .dual import CONVERGED, RUNNING, VANISHED, Dual, Goal, Survey, survey
 from .jit import compiled, helper
-from .lanes import broadcast, filled, load, scratch, store, total, where_less, width_of
-from .loops import by_lanes
+from .lanes import broadcast, by_lanes, filled, load, scratch, store, total, where_less, width_of
 from .rebalance import keenest, rebalance
 from .simplex import ANCHORS, MOST_FEATURES, Basis, pivot
 

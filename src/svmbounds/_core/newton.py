@@ -14,9 +14,10 @@ from . import cholesky
 from .arrays import Floats, Indices, Reals
 from .dual import Dual, room_for, shift
 from .jit import helper, inlined
-from .lane_bits import first_less
 from .lanes import (
+    by_lanes,
     filled,
+    first_less,
     lane_numbers,
     load,
     minimum,
@@ -27,7 +28,6 @@ from .lanes import (
     where_less,
     width_of,
 )
-from .loops import by_lanes
 
 # More than these would keep Ctrl-C waiting.
 MOST_FREE_ROWS = 2600

@@ -4,8 +4,7 @@ import math
 
 from .dual import DUST, Dual
 from .jit import helper
-from .lanes import filled, lane_numbers, load, minimum, smallest, where_less
-from .loops import by_lanes
+from .lanes import by_lanes, filled, lane_numbers, load, minimum, smallest, where_less
 
 
 @helper

@@ -13,19 +13,19 @@ from typing import NamedTuple
 from .arrays import Floats, Indices
 from .dual import DUST, Dual, room_for, shift
 from .jit import helper
-from .lane_bits import rough_inverse_root
 from .lanes import (
     broadcast,
+    by_lanes,
     filled,
     lane_numbers,
     largest,
     load,
     maximum,
+    rough_inverse_root,
     smallest,
     where_less,
     width_of,
 )
-from .loops import by_lanes
 
 ANCHORS = 2
 MOST_FEATURES = 6  # With more, a Gram matrix is the quicker way.

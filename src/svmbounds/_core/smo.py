@@ -9,21 +9,21 @@ from typing import NamedTuple
 from .arrays import Reals
 from .dual import DUST, Dual, Survey
 from .jit import helper
-from .lane_bits import rough_inverse_root
 from .lanes import (
     broadcast,
+    by_lanes,
     filled,
     lane_numbers,
     largest,
     load,
     maximum,
     minimum,
+    rough_inverse_root,
     smallest,
     store,
     where_less,
     width_of,
 )
-from .loops import by_lanes
 
 
 class Workspace(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._core.arrays import Indices, Reals
-from .._core.block import FRESH_PACE, apply_signs, refresh_gradient, solve_block
+from .._core.block import FRESH_PACE, Pace, apply_signs, refresh_gradient, solve_block
 from .._core.dual import UNCONVERGED, Dual, Goal
 from .._core.lanes import aligned_empty
 from .evaluator import padded
@@ -53,12 +53,12 @@ class Block:
     def refresh(self) -> None:
         refresh_gradient(self.gram, self.dual)
 
-    def solve(self, goal: Goal, limit: int) -> tuple[int, int]:
-        """Return the status and the steps spent, which stop at about `limit`."""
-        spent, pace = 0, FRESH_PACE
+    def solve(self, goal: Goal, limit: int, pace: Pace = FRESH_PACE) -> tuple[int, int, Pace]:
+        """Return the status, the steps spent, which stop at about `limit`, and the pace."""
+        spent = 0
         while True:
             portion = min(_ENTRIES_PER_CALL // len(self.rows), limit - spent)
             status, steps, pace = solve_block(self.gram, self.dual, goal, portion, pace)
             spent += steps
             if status != UNCONVERGED or spent >= limit:
-                return status, spent
+                return status, spent, pace

@@ -80,7 +80,7 @@ class Descent:
         limit = self._budget.steps - self.steps
         if not goal.watch_margin:
             limit = min(limit, _STALL_STEPS_PER_ROW[block.gram.dtype.type] * len(part))
-        status, steps = block.solve(goal, limit)
+        status, steps, _ = block.solve(goal, limit)
         self.steps += steps
         alpha = block.dual.alpha[block.slots]
         self.travel += float(np.abs(alpha - part.dual.alpha).sum())

@@ -7,15 +7,13 @@ from functools import reduce
 import numpy as np
 
 from .._core.arrays import Floats, Indices
-from .._core.block import FRESH_PACE, Pace, solve_block
-from .._core.dual import CONVERGED, EPSILON_64, UNCONVERGED, VANISHED, Goal, Survey, survey
+from .._core.block import FRESH_PACE
+from .._core.dual import CONVERGED, EPSILON_64, VANISHED, Goal, Survey, survey
 from .._core.folds import predict_fold, start_fold
 from .block import Block
 
 # A converged fit's decision values are taken to be within this many KKT gaps of the optimum's.
 _GAPS_OF_DOUBT = 5
-# Gram entries that one compiled call may visit, so that Ctrl-C gets in.
-_ENTRIES_PER_CALL = 2**26
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ class FoldSolver:
         dual = self.block.dual
         total = min(nu * sum(self._weights) / len(self._weights), *self._weights)
         start_fold(self.block.gram, dual, self._start, self._upper, total)
-        _, pace = self._solve(self._goal, FRESH_PACE)
+        _, _, pace = self.block.solve(self._goal, self._steps)
         self.block.refresh()  # Rounding must not pile up from one ν to the next.
         self._start[:], self._pace = (dual.alpha, dual.gradient), pace._replace(since_newton=0)
 
@@ -77,7 +75,7 @@ class FoldSolver:
         dual = self.block.dual
         total = min(nu, fold.nu_limit) * fold.weight / len(self._weights)
         start_fold(self.block.gram, dual, self._start, fold.upper, total)
-        status, pace = self._solve(self._goal, self._pace)
+        status, _, pace = self.block.solve(self._goal, self._steps, self._pace)
         found = survey(dual, self._goal)
         if status == CONVERGED and found.margin <= 0:
             status = VANISHED
@@ -87,7 +85,8 @@ class FoldSolver:
         sides, clearance = self._predict(fold, found)
         if found.target < clearance <= found.target + found.gap:
             # Our own share of the doubt is cheaper to remove than a plain fit is to make.
-            self._solve(self._goal._replace(tolerance=self._goal.tolerance / 100), pace)
+            tighter = self._goal._replace(tolerance=self._goal.tolerance / 100)
+            self.block.solve(tighter, self._steps, pace)
             found = survey(dual, self._goal)
             sides, clearance = self._predict(fold, found)
         is_sure = found.status == CONVERGED and clearance > found.target + found.gap
@@ -99,12 +98,3 @@ class FoldSolver:
         bias = (found.first_threshold - found.second_threshold) / 2
         nearest = predict_fold(sides, block.dual.gradient, block.signs, fold.test_slots, bias)
         return sides, nearest / _GAPS_OF_DOUBT
-
-    def _solve(self, goal: Goal, pace: Pace) -> tuple[int, Pace]:
-        left = self._steps
-        while True:
-            portion = min(_ENTRIES_PER_CALL // len(self._upper), left)
-            status, steps, pace = solve_block(self.block.gram, self.block.dual, goal, portion, pace)
-            left -= steps
-            if status != UNCONVERGED or left <= 0:
-                return status, pace

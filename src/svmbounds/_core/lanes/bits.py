@@ -1,16 +1,19 @@
-"""Shortcuts on lanes that work on their bits."""
+"""Short cuts on lanes that work on their bits."""
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+
+from .vector import primitive
 
 # Halving a float's bits about halves its logarithm. These restore the exponent's bias.
 _ROOT_OFFSETS = {32: 0x5F37642F, 64: 0x5FE6EC85E7DE30DA}
 
 
-def _rough_inverse_root(_: Any, lanes: Any) -> Any:
+@primitive
+def rough_inverse_root(_: Any, lanes: Any) -> Any:
     """1/√x within 4%, far quicker than a division. At 0 it is large but finite."""
     bits = lanes.dtype.bitwidth
     integers = ir.VectorType(ir.IntType(bits), lanes.count)
@@ -23,7 +26,8 @@ def _rough_inverse_root(_: Any, lanes: Any) -> Any:
     return lanes(lanes), emit
 
 
-def _first_less(_: Any, a: Any, b: Any, start: Any) -> Any:
+@primitive
+def first_less(_: Any, a: Any, b: Any, start: Any) -> Any:
     """The first lane from `start` on in which `a < b`, or else the number of lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -35,5 +39,13 @@ def _first_less(_: Any, a: Any, b: Any, start: Any) -> Any:
     return types.intp(a, b, types.intp), emit
 
 
-rough_inverse_root: Any = intrinsic(_rough_inverse_root)
-first_less: Any = intrinsic(_first_less)
+@primitive
+def low_bits_as_exponent(_: Any, lanes: Any) -> Any:
+    """The floats whose exponent fields are the lowest bits of these."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = ir.VectorType(ir.IntType(lanes.dtype.bitwidth), lanes.count)
+        shift = ir.Constant(bits, [np.finfo(lanes.dtype.name).nmant] * lanes.count)
+        return builder.bitcast(builder.shl(builder.bitcast(args[0], bits), shift), args[0].type)
+
+    return lanes(lanes), emit

@@ -1,0 +1,66 @@
+"""A SIMD value for compiled code: `Lanes` of floats that take the arithmetic operators.
+
+LLVM's own vectoriser keeps no sums in registers across a matrix product and gives up on an
+arg-min. With explicit vectors the hot loops still read like scalar code, serve float32 and
+float64 alike, and are lowered by LLVM to AVX-512, AVX2 or NEON.
+
+Lanes of int32 serve the fastest products. Each factor holds two 16-bit numbers in a lane, and `*`
+is the dot product of the two pairs, which processors do in the time of one float32 product.
+
+Nothing here checks bounds: callers pad their arrays to a multiple of `width`.
+"""
+
+from .arithmetic import as_reals, largest, maximum, minimum, polynomial, smallest, total, where_less
+from .bits import first_less, low_bits_as_exponent, rough_inverse_root
+from .memory import (
+    aligned_empty,
+    broadcast,
+    load,
+    load_up_to,
+    scratch,
+    store,
+    store_up_to,
+    transpose_square,
+    widened,
+)
+from .vector import (
+    Lanes,
+    by_lanes,
+    filled,
+    holds_integers,
+    is_single,
+    lane_numbers,
+    width,
+    width_of,
+)
+
+__all__ = [
+    "Lanes",
+    "aligned_empty",
+    "as_reals",
+    "broadcast",
+    "by_lanes",
+    "filled",
+    "first_less",
+    "holds_integers",
+    "is_single",
+    "lane_numbers",
+    "largest",
+    "load",
+    "load_up_to",
+    "low_bits_as_exponent",
+    "maximum",
+    "minimum",
+    "polynomial",
+    "rough_inverse_root",
+    "scratch",
+    "smallest",
+    "store",
+    "store_up_to",
+    "total",
+    "transpose_square",
+    "where_less",
+    "widened",
+    "width",
+    "width_of",
+]

@@ -1,0 +1,172 @@
+"""Moving lanes to and from arrays, and arrays aligned for them."""
+
+import ctypes
+import math
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.np.arrayobj import populate_array
+
+from .vector import LanesType, primitive, shuffle, spread_over
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    kind, index_kind = signature.args[:2]
+    array = context.make_array(kind)(context, builder, args[0])
+    is_tuple = isinstance(index_kind, types.BaseTuple)
+    index = cgutils.unpack_tuple(builder, args[1]) if is_tuple else [args[1]]
+    return cgutils.get_item_pointer(context, builder, kind, array, index)
+
+
+@primitive
+def load(_: Any, array: Any, index: Any) -> Any:
+    """The lanes that start at `array[index]`."""
+    lanes = LanesType(array.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = context.get_value_type(lanes).as_pointer()
+        address = builder.bitcast(_address(context, builder, signature, args), pointer)
+        return builder.load(address, align=4)
+
+    return lanes(array, index), emit
+
+
+@primitive
+def widened(_: Any, array: Any, index: Any) -> Any:
+    """The float64 lanes that start at `array[index]`, whatever the array's precision."""
+    lanes = LanesType(types.float64)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        stored = ir.VectorType(context.get_value_type(array.dtype), lanes.count)
+        address = builder.bitcast(_address(context, builder, signature, args), stored.as_pointer())
+        return builder.fpext(builder.load(address, align=4), context.get_value_type(lanes))
+
+    return lanes(array, index), emit
+
+
+@primitive
+def broadcast(_: Any, array: Any, index: Any) -> Any:
+    """`array[index]` in every lane."""
+    lanes = LanesType(array.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        number = builder.load(_address(context, builder, signature, args))
+        return spread_over(context, builder, number, array.dtype, lanes)
+
+    return lanes(array, index), emit
+
+
+@primitive
+def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """Write `lanes` from `array[index]` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = _address(context, builder, signature, args)
+        builder.store(args[2], builder.bitcast(address, args[2].type.as_pointer()), align=4)
+
+    return types.void(array, index, lanes), emit
+
+
+def _masked(builder: Any, verb: str, lanes: LanesType, result: Any, *operands: Any) -> Any:
+    kind = ir.FunctionType(result, [operand.type for operand in operands])
+    element = f"{'i' if isinstance(lanes.dtype, types.Integer) else 'f'}{lanes.dtype.bitwidth}"
+    name = f"llvm.masked.{verb}.v{lanes.count}{element}.p0"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
+def _mask_up_to(context: Any, builder: Any, signature: Any, args: Any, count: int) -> Any:
+    """Which of `count` lanes from the index `args[1]` come before the stop `args[2]`."""
+    is_tuple = isinstance(signature.args[1], types.BaseTuple)
+    start = cgutils.unpack_tuple(builder, args[1])[-1] if is_tuple else args[1]
+    left = builder.trunc(builder.sub(args[2], start), ir.IntType(32))
+    lanes = LanesType(types.int32, count)
+    numbers = ir.Constant(context.get_value_type(lanes), list(range(count)))
+    return builder.icmp_signed(
+        "<", numbers, spread_over(context, builder, left, types.int32, lanes)
+    )
+
+
+@primitive
+def load_up_to(_: Any, array: Any, index: Any, stop: Any) -> Any:
+    """`load` for a row without padding: lanes from `stop` on are 0, and are not read."""
+    lanes = LanesType(array.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = context.get_value_type(lanes)
+        address = builder.bitcast(_address(context, builder, signature, args), vector.as_pointer())
+        mask = _mask_up_to(context, builder, signature, args, lanes.count)
+        zeros = ir.Constant(vector, None)
+        return _masked(builder, "load", lanes, vector, address, ir.IntType(32)(4), mask, zeros)
+
+    return lanes(array, index, types.intp), emit
+
+
+@primitive
+def store_up_to(_: Any, array: Any, index: Any, stop: Any, lanes: Any) -> Any:
+    """`store` for a row without padding. An array of integers takes whole numbers as floats."""
+    stored = LanesType(array.dtype, lanes.count)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        vector = context.get_value_type(stored)
+        address = builder.bitcast(_address(context, builder, signature, args), vector.as_pointer())
+        mask = _mask_up_to(context, builder, signature, args, lanes.count)
+        value = args[3] if stored == lanes else builder.fptosi(args[3], vector)
+        _masked(builder, "store", stored, ir.VoidType(), value, address, ir.IntType(32)(2), mask)
+
+    return types.void(array, index, types.intp, lanes), emit
+
+
+@primitive
+def transpose_square(_: Any, matrix: Any, corner: Any) -> Any:
+    """Copy the square at `corner`, whose side is a cache line, to its mirror image."""
+    side = 512 // matrix.dtype.bitwidth
+    halves = [[k // 2 + k % 2 * side for k in range(at, at + side)] for at in (0, side)]
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        array = context.make_array(matrix)(context, builder, args[0])
+        vector = context.get_value_type(LanesType(matrix.dtype, side))
+
+        def line(row: Any, column: Any, below: int) -> Any:
+            index = [builder.add(row, row.type(below)), column]
+            address = cgutils.get_item_pointer(context, builder, matrix, array, index)
+            return builder.bitcast(address, vector.as_pointer())
+
+        row, column = cgutils.unpack_tuple(builder, args[1])
+        lines = [builder.load(line(row, column, k), align=4) for k in range(side)]
+        for _ in range(side.bit_length() - 1):  # Riffling log₂(side) times transposes.
+            pairs = zip(lines[: side // 2], lines[side // 2 :], strict=True)
+            lines = [shuffle(builder, a, half, b) for a, b in pairs for half in halves]
+        for k, values in enumerate(lines):
+            builder.store(values, line(column, row, k), align=4)
+
+    return types.void(matrix, corner), emit
+
+
+@primitive
+def scratch(_: Any, array: Any, length: Any) -> Any:
+    """An uninitialised vector at the precision of `array`, aligned to a cache line.
+
+    Lanes that straddle two lines take twice as long to load, and `np.empty` aligns to half a line.
+    """
+    vector = types.Array(array.dtype, 1, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        itemsize = context.get_constant(types.intp, array.dtype.bitwidth // 8)
+        memory = context.nrt.meminfo_alloc_aligned(builder, builder.mul(args[1], itemsize), 64)
+        made = context.make_array(vector)(context, builder)
+        data = builder.bitcast(context.nrt.meminfo_data(builder, memory), made.data.type)
+        populate_array(made, data, [args[1]], [itemsize], itemsize, memory)
+        return made._getvalue()
+
+    return vector(array, types.intp), emit
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: Any) -> Any:
+    """`np.empty` aligned to a cache line, for Python callers."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.empty(size + 64, np.uint8)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))  # `.ctypes` is slower.
+    return np.ndarray(shape, dtype, memory, -address % 64)
