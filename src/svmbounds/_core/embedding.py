@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from .arrays import Floats
 from .jit import compiled
-from .lanes import filled, load_up_to, store_up_to, total, width_of
+from .lanes import by_lanes, filled, load_up_to, store_up_to, total
 
 # Rows up to this length have features that fit 16 bits, and squared distances that fit 32.
 LONGEST_ROUNDED = 32767.0
@@ -18,7 +18,7 @@ def centre_rows(out: Floats, squares: Floats, X: Floats, centre: Floats, scale: 
     depth = X.shape[1]
     for row in range(X.shape[0]):
         sums = filled(X, 0.0)
-        for at in range(0, depth, width_of(X)):
+        for at in by_lanes(X, 0, depth):
             values = (load_up_to(X, (row, at), depth) - load_up_to(centre, at, depth)) * scale
             store_up_to(out, (row, at), depth, values)
             sums += values * values
@@ -33,7 +33,7 @@ def round_rows(
     distance that the rounding moved it. A row beyond `LONGEST_ROUNDED` comes out as nonsense."""
     for row in range(X.shape[0]):
         sums = moved = filled(X, 0.0)
-        for at in range(0, depth, width_of(X)):
+        for at in by_lanes(X, 0, depth):
             values = load_up_to(X, (row, at), depth) * scale
             whole = values + _ROUNDER - _ROUNDER
             store_up_to(out, (row, at), depth, whole)

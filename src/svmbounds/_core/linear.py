@@ -2,7 +2,7 @@
 
 from .arrays import Floats, Indices
 from .jit import compiled
-from .lanes import filled, load_up_to, total, width_of
+from .lanes import by_lanes, filled, load_up_to, total
 
 
 @compiled
@@ -20,6 +20,6 @@ def project_rows(out: Floats, features: Floats, rows: Indices, weights: Floats) 
     depth = len(weights)
     for position in range(len(rows)):
         row, sums = rows[position], filled(weights, 0.0)
-        for at in range(0, depth, width_of(weights)):
+        for at in by_lanes(weights, 0, depth):
             sums += load_up_to(features, (row, at), depth) * load_up_to(weights, at, depth)
         out[position] = total(sums)

@@ -9,6 +9,7 @@ from .arrays import Floats
 from .dual import Dual, survey_group
 from .jit import compiled, helper, inlined
 from .lanes import (
+    by_lanes,
     filled,
     largest,
     load,
@@ -37,7 +38,7 @@ def _line_up(
     Rows that cannot, or that are kept anyway, get +inf. Returns the others' range and number.
     """
     low, high, count = filled(keys, math.inf), filled(keys, -math.inf), filled(keys, 0.0)
-    for at in range(start, stop, width_of(keys)):
+    for at in by_lanes(keys, start, stop):
         alpha = load_up_to(dual.alpha, at, stop)
         room = load_up_to(dual.upper, at, stop) - alpha
         ahead, behind = (room, alpha) if way > 0 else (alpha, room)

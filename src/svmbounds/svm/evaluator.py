@@ -20,7 +20,6 @@ from .threads import SERIAL, Threads, slices
 _WORK_PER_CALL = 2**25
 _PACKED_VALUES = 2**19
 _BLOCK_VALUES = 2**17
-_DOUBTFUL_SHARE = 0.5  # of the margin
 
 
 def padded(count: int, dtype: Any) -> int:
@@ -68,7 +67,7 @@ class Evaluator(ABC):
 
     def resolves(self, mass: float, margin: float) -> bool:
         """Whether its distortion would leave few rows in doubt."""
-        return self.distortion(mass) <= _DOUBTFUL_SHARE * abs(margin)
+        return True
 
     def worst_error(self) -> float:
         """A bound on an expansion's rounding, for coefficients whose magnitudes sum to 1."""

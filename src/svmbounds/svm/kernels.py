@@ -16,7 +16,7 @@ from .gaussian import Gaussian
 from .matrices import Matrix, as_rows, is_balanced, linear_weights, row_blocks, squared_norms
 from .precomputed import Precomputed, check_gram
 from .products import Linear, Products, SparseGaussian
-from .sides import LEAST_ROWS, SideFinder
+from .sides import SideFinder, is_worth_screening
 from .threads import SERIAL, Threads, slices
 
 FOURIER_KERNELS = ("strong-fourier", "weak-fourier")
@@ -178,7 +178,7 @@ class Kernel:
             return np.concatenate([self.matrix(X[at], vectors) @ coefficients for at in pieces])
         evaluator = self.evaluator(vectors, is_balanced(coefficients))
         blocks = (as_rows(X[piece], like=vectors) for piece in pieces)
-        many = min(X.shape[0], len(coefficients)) >= LEAST_ROWS
+        many = is_worth_screening(X.shape[0], len(coefficients))
         if only_side_of is not None and many and isinstance(evaluator, Gaussian):
             finder = SideFinder(evaluator, coefficients, only_side_of, X.shape[0], threads)
             return np.concatenate([finder.sums(block) for block in blocks])

@@ -17,6 +17,8 @@ from .series import TERM_COST, Series, choose_degree, left_out
 from .threads import Threads
 
 _STEEPEST_SLOPE = math.sqrt(2 / math.e)  # of exp(-t²)
+_TYPICAL_MOVE = 0.7  # of the longest possible, for the farthest moved of many rows
+_DOUBTFUL_SHARE = 0.5  # of the margin
 _SERIES_OVERHEAD = 4e6  # in multiply-adds
 
 
@@ -80,11 +82,30 @@ class RoundedGaussian(SingleGaussian):
         # Grid steps in one unit of t = √γ·‖x - z‖.
         self._steps = (LONGEST_ROUNDED - self._longest_move) / math.sqrt(self.largest_reach)
         self.unit = 2 * LOG2_E / self._steps**2
-        self.features, squared_moves = self._round(exact.features)
-        self._own_move = math.sqrt(squared_moves.max())
         # Of exp(-t²), for each grid step. It is below 2t, and t is below twice the longest row.
         self._slope = min(_STEEPEST_SLOPE, 4 * math.sqrt(self.largest_reach)) / self._steps
-        self.epsilon = self.distortion(1.0) / (8 * math.sqrt(self.depth))
+        self.epsilon = self._typical_distortion / (8 * math.sqrt(self.depth))
+
+    @property
+    def _typical_distortion(self) -> float:
+        return 2 * self._slope * _TYPICAL_MOVE * self._longest_move + SHORT_SERIES_ERROR
+
+    def resolves(self, mass: float, margin: float) -> bool:
+        return self._typical_distortion * mass <= _DOUBTFUL_SHARE * abs(margin)
+
+    @cached_property
+    def _rounded(self) -> tuple[Reals, float]:
+        pairs, squared_moves = self._round(self._exact_features)
+        return pairs, math.sqrt(squared_moves.max())
+
+    @cached_property
+    def features(self) -> Reals:
+        return self._rounded[0]
+
+    @property
+    def _own_move(self) -> float:
+        """The farthest that a reference row moves."""
+        return self._rounded[1]
 
     def distortion(self, mass: float, norm: float = math.inf) -> float:
         # A move of t shifts a row's image in feature space by at most √2·t.

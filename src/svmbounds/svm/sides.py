@@ -18,10 +18,15 @@ from .threads import Threads, slices
 # From embedded rows and their reach: the sums, and a bound on the error of each.
 Screen = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
-LEAST_ROWS = 128  # With fewer rows or columns, converting them costs more than it saves.
+_LEAST_ROWS = 128  # With fewer rows or columns, converting them costs more than it saves.
+_LEAST_VALUES = 2**18
 _SERIES_SHARE = 0.1  # of the float32 sums' cost, which is lost if the series settles nothing
 _NORM_BANDS = 6
 _SMALL_ERROR = 0.02  # Sums are in units of the margin, so this leaves few rows unsettled.
+
+
+def is_worth_screening(rows: int, columns: int) -> bool:
+    return min(rows, columns) >= _LEAST_ROWS and rows * columns >= _LEAST_VALUES
 
 
 class SideFinder:
@@ -41,7 +46,7 @@ class SideFinder:
         features, reach = self._kernel.embed_with_reach(X)
         sums, unsure = np.empty(len(X)), np.arange(len(X))
         for screen in self._screens:
-            if len(unsure) < LEAST_ROWS:
+            if len(unsure) < _LEAST_ROWS:
                 break
             found, error = screen(features, reach)
             sums[unsure] = found

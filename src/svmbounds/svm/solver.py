@@ -15,6 +15,7 @@ from .part import Part
 from .products import Linear
 from .working_sets import KERNEL_SIZES, LINEAR_SIZES, band_rows
 
+_LEAST_ROUGH_ROWS = 320  # With fewer, a second precision costs more than it saves.
 _PILOT_STRIDE = 7
 _PILOT_TOLERANCE = 0.3
 # Where rounding keeps the gap above a very tight tolerance, a fit still has to reach this one.
@@ -35,6 +36,7 @@ class Solver:
 
     def solve(self, problem: Part, total: float) -> Survey:
         """Find the α that sums to `total` in each group, and report on it in float64."""
+        self._cheaper = self._exact.cheaper if len(problem) >= _LEAST_ROUGH_ROWS else ()
         rough = self._approach(problem, total, self._tolerance)
         found = Finish(problem, self._descent, self._exact, rough, self._tolerance).run()
         return found._replace(status=self._verdict(found))
@@ -83,8 +85,7 @@ class Solver:
         return survey(band.dual, goal).margin
 
     def _cheapest(self, mass: float, margin: float) -> Evaluator:
-        exact = self._exact
-        return next((rough for rough in exact.cheaper if rough.resolves(mass, margin)), exact)
+        return next((each for each in self._cheaper if each.resolves(mass, margin)), self._exact)
 
     def _goal(self, evaluator: Evaluator, tolerance: float) -> Goal:
         return Goal(tolerance, 0.0, evaluator.epsilon, evaluator is self._exact)
