@@ -106,3 +106,15 @@ def test_an_exhausted_budget_and_an_overflow_are_marked(cache_size):
     assert slow.score(0.5, [0.3])[0].status == "unconverged"
     steep = FoldScorer(NuSVC(kernel="exponential", cache_size=cache_size), X, y, splits)
     assert steep.score(1000.0, [0.3])[0].status == "collapsed"
+
+
+@pytest.mark.parametrize(
+    "options", [{"kernel": "sigmoid"}, {"kernel": "poly", "coef0": -3.0}], ids=str
+)
+def test_an_indefinite_kernel_does_not_leak_the_held_out_rows(options):
+    y = np.arange(100) % 2
+    X = np.random.default_rng(19).normal(size=(100, 8)) + 0.3 * y[:, None]
+    splits, template = list(KFold(5).split(X)), NuSVC(**options)
+    (cell,) = FoldScorer(template, X, y, splits).score(2.0, [0.7])
+    found = cell.predictions and [fold.tolist() for fold in cell.predictions]
+    assert (found or cell.status) == plain_cell(template, X, y, splits, np.ones(100), 2.0, 0.7)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from .arrays import Floats, Reals
-from .dual import RUNNING, UNCONVERGED, Dual, Goal, survey
+from .dual import CONVERGED, RUNNING, UNCONVERGED, Dual, Goal, survey, sweep_dust
 from .jit import compiled, helper
 from .lanes import (
     by_lanes,
@@ -144,8 +144,14 @@ def solve_block(
         known[row] = dual.alpha[row]
     patience, since_newton, pair_rate = pace
     spent = variables = size - size  # A literal 0 would compile each helper twice.
+    swept = False
     while True:
         found = survey(dual, goal)
+        if found.status == CONVERGED and not swept:
+            swept = True  # Only once: a tiny α that comes back is needed.
+            if sweep_dust(dual):
+                catch_up(gram, dual, known)
+                continue
         if found.status != RUNNING or spent >= limit:
             status = UNCONVERGED if found.status == RUNNING else found.status
             return status, spent, Pace(patience, since_newton, pair_rate)

@@ -14,6 +14,7 @@ from .lanes import (
     by_lanes,
     filled,
     largest,
+    load,
     load_up_to,
     maximum,
     minimum,
@@ -79,6 +80,28 @@ def shift(dual: Dual, row: int, change: float) -> None:
     elif change < 0 and value <= DUST * dual.alpha[row]:
         value = 0.0
     dual.alpha[row] = value
+
+
+@helper
+def sweep_dust(dual: Dual) -> bool:
+    """Put at its bound each α that is off it only by the rounding in a sum; say if any was.
+
+    Such a row would count as a free support vector, and would pin its group's threshold.
+    """
+    alpha, upper = dual.alpha, dual.upper
+    masses, shallowest = filled(alpha, 0.0), filled(alpha, math.inf)
+    for at in by_lanes(alpha, 0, len(alpha)):
+        masses += load(alpha, at)
+        depth = minimum(load(alpha, at), load(upper, at) - load(alpha, at))
+        shallowest = minimum(where_less(0.0, depth, depth, math.inf), shallowest)
+    dust = DUST * total(masses)
+    if smallest(shallowest) > dust:
+        return False
+    for row in range(len(alpha)):
+        nearer = upper[row] if 2 * alpha[row] > upper[row] else 0.0
+        if abs(alpha[row] - nearer) <= dust:
+            alpha[row] = nearer
+    return True
 
 
 @helper

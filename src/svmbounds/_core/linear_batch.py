@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .arrays import Floats, Indices
 from .block import FRESH_PACE, solve_block
-from .dual import CONVERGED, RUNNING, VANISHED, Dual, Goal, Survey, survey
+from .dual import CONVERGED, RUNNING, VANISHED, Dual, Goal, Survey, survey, sweep_dust
 from .jit import compiled, helper
 from .lanes import broadcast, by_lanes, filled, load, scratch, store, total, where_less, width_of
 from .rebalance import keenest, rebalance
@@ -118,6 +118,7 @@ def _try_without_gram(problem: _Problem, basis: Basis, mass: float, goal: Goal) 
     _refresh(problem, dual.alpha)
     if len(weights) <= MOST_FEATURES:
         pivot(signed, dual, weights, basis, goal.tolerance, size)
+        sweep_dust(dual)
         _refresh(problem, dual.alpha)
     return survey(dual, goal)
 

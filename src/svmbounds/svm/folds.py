@@ -36,9 +36,9 @@ class Cell:
 class FoldScorer:
     """Out-of-fold predictions of `template` at other values of ν and γ.
 
-    They are those of plain fits. With two classes, and room in `template.cache_size` for a matrix
-    of distances and a Gram matrix for each of the `workers` threads that call `score`, all folds
-    share one Gram matrix.
+    They are those of plain fits. With two classes, a convex problem, and room in
+    `template.cache_size` for a matrix of distances and a Gram matrix for each of the `workers`
+    threads that call `score`, all folds share one Gram matrix.
     """
 
     def __init__(
@@ -57,7 +57,8 @@ class FoldScorer:
         steps = template.max_iter if template.max_iter >= 0 else _STEPS_PER_ROW * (len(y) + 100)
         self._template = clone(template).set_params(max_iter=steps, n_jobs=None, verbose=False)
         self._folds: list[Fold] | None = None
-        if len(self._classes) == 2:
+        # An indefinite kernel has local optima, and a warm start would leak the held-out rows.
+        if len(self._classes) == 2 and template._kernel(1.0).is_positive_semidefinite:
             self._share(workers)
 
     def _share(self, workers: int) -> None:

@@ -70,13 +70,20 @@ class DistinctRows:
         return Support(self.members[used], alpha[used], int(free))
 
     def _fill_copies(self, alpha: Floats) -> Floats:
-        order = np.argsort(self.place, kind="stable")
-        place, weights = self.place[order], self._member_weights[order]
+        is_free = (alpha > 0) & (alpha < self.weights)
+        shares = self._member_weights * (alpha > 0)[self.place]
+        order = is_free[self.place].nonzero()[0]
+        order = order[np.argsort(self.place[order], kind="stable")]
+        place = self.place[order]
+        # Each row in its own power of two, so that heavy rows do not round light ones away.
+        unit = np.ldexp(1.0, np.frexp(self.weights[place])[1])
+        weights = shares[order] / unit
         before = np.cumsum(weights) - weights
         before -= before[np.searchsorted(place, place)]
-        left, dust = alpha[place] - before, DUST * self.weight
-        full = (alpha[place] == self.weights[place]) | ((before > 0) & (left >= weights - dust))
+        left, dust = alpha[place] / unit - before, DUST * weights.sum()
+        full = (before > 0) & (left >= weights - dust)
         empty = (before > 0) & (left <= dust)
-        shares = np.empty(len(order))
-        shares[order] = np.where(full, weights, np.where(empty, 0.0, np.minimum(left, weights)))
+        shares[order] = unit * np.where(
+            empty, 0, np.where(full, weights, np.minimum(left, weights))
+        )
         return shares
