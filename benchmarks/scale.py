@@ -101,6 +101,7 @@ def report_threads():
     for name, work in {
         "fit": lambda model: model.fit(X, y).dual_coef_,
         "predict": lambda model: model.predict(X),
+        "decision_function": lambda model: model.decision_function(X),
     }.items():
         jobs = {
             count: lambda model=model, work=work: work(model) for count, model in models.items()

@@ -87,11 +87,14 @@ class FusedGaussian(Evaluator):
         tiles = self.pack(columns)
         weights = aligned_empty((padded(len(columns), self.dtype),), self.dtype)
         weights[: len(columns)], weights[len(columns) :] = coefficients, 0
+        step = self.rows_per_call(len(columns))
+        # A job of about one call is still worth sharing; a far smaller one is not.
+        step = min(step, max(step // 4, -(-len(rows) // threads.count)))
         threads.each(
             lambda at: add_gaussian_expansion(
                 out[at], features, rows[at], tiles, weights, self.form, None
             ),
-            slices(len(rows), self.rows_per_call(len(columns))),
+            slices(len(rows), step),
         )
 
 

@@ -21,7 +21,7 @@ from .threads import Threads, slices
 
 _MOST_TERMS = 8192
 _HIGHEST_DEGREE = 100  # Its factorial and powers are well within float64's range.
-_WORK_PER_CALL = 2**21
+_WORK_PER_CALL = 2**23
 TERM_COST = 5  # in float32 multiply-adds
 
 

@@ -13,7 +13,7 @@ from .._core.arrays import Floats
 from .gaussian import Gaussian
 from .rough import SingleGaussian
 from .series import TERM_COST, Series, choose_degree, left_out
-from .threads import Threads, slices
+from .threads import SERIAL, Threads, slices
 
 # From embedded rows and their reach: the sums, and a bound on the error of each.
 Screen = Callable[[Floats, Floats], tuple[Floats, Floats]]
@@ -21,7 +21,7 @@ Screen = Callable[[Floats, Floats], tuple[Floats, Floats]]
 _LEAST_ROWS = 128  # With fewer rows or columns, converting them costs more than it saves.
 _LEAST_VALUES = 2**18
 _SERIES_SHARE = 0.1  # of the float32 sums' cost, which is lost if the series settles nothing
-_NORM_BANDS = 6
+_NORM_BAND_ROWS = 512
 _SMALL_ERROR = 0.02  # Sums are in units of the margin, so this leaves few rows unsettled.
 
 
@@ -103,10 +103,14 @@ class SideFinder:
     def _most_squared_norm(self) -> float:
         """An upper bound on ‖w‖²."""
         rough, coefficients = self._kernel.cheaper[-1], self._coefficients
-        most = rough.shift * coefficients.sum() ** 2 + self._mass**2 * rough.worst_error()
-        for band in slices(len(coefficients), 1 + len(coefficients) // _NORM_BANDS):
+
+        def band_share(band: slice) -> float:
             # By symmetry, the columns before a band's own stand for those after it too.
             doubled = np.concatenate([2 * coefficients[: band.start], coefficients[band]])
-            rows, columns = self._columns[band], self._columns[: band.stop]
-            most += coefficients[band] @ rough.own_sums(rows, columns, doubled, self._threads)
-        return float(most)
+            sums = rough.own_sums(self._columns[band], self._columns[: band.stop], doubled, SERIAL)
+            return float((coefficients[band] * sums).sum())
+
+        # The longest bands go first, so that the threads end together.
+        bands = slices(len(coefficients), _NORM_BAND_ROWS)[::-1]
+        slack = rough.shift * coefficients.sum() ** 2 + self._mass**2 * rough.worst_error()
+        return float(sum(self._threads.each(band_share, bands)) + slack)
