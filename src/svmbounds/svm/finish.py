@@ -39,8 +39,6 @@ class Finish:
             found = survey(problem.dual, self._goal)
             if found.status == RUNNING and not self._descent.exhausted:
                 self._improve(chosen, block, found.target)
-            elif not (problem.in_doubt(error) & ~self._is_exact).any():
-                break
             self._settle_doubts(self._error())
             found = survey(problem.dual, self._goal)
             if found.status != RUNNING or self._descent.exhausted:

@@ -118,9 +118,9 @@ class FoldScorer:
         if isinstance(evaluator, Gaussian) and self._distances is not None:
             values = aligned_empty(self._distances.shape, np.float64)
             exponentiate(values, self._distances, float(gamma), evaluator.shift)
+            block.adopt(values)
         else:
-            values = evaluator.block(evaluator.features, block.rows, block.rows)
-        block.adopt(values)
+            block.gram = evaluator.signed_gram(block.rows, block.signs)
         return FoldSolver(block, self._folds, float(self._template.tol), self._template.max_iter)
 
     def _shared_cell(self, solver: FoldSolver, gamma: float, nu: float) -> Cell:

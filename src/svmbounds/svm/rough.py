@@ -114,10 +114,9 @@ class RoundedGaussian(SingleGaussian):
 
     @np.errstate(invalid="ignore")  # for rows beyond the grid, whose error bound is infinite
     def _round(self, X: Floats) -> tuple[Reals, Floats]:
-        depth = X.shape[1] - 1
-        pairs = np.zeros((len(X), (depth + 1) // 2 + 1), np.int32)
+        pairs = np.zeros((len(X), (self.width + 1) // 2 + 1), np.int32)
         squares, moves = np.empty(len(X)), np.empty(len(X))
-        round_rows(pairs.view(np.int16), squares, moves, X, depth, 1 / math.sqrt(self.unit))
+        round_rows(pairs.view(np.int16), squares, moves, X, self.width, 1 / math.sqrt(self.unit))
         pairs[:, -1] = squares * -0.5
         return pairs, moves
 

@@ -79,7 +79,7 @@ class Series:
     LARGEST_REACH = 500  # Beyond it, exp(-reach) underflows.
 
     def __init__(self, features: int, scale: float, degree: int) -> None:
-        self._features, self._scale, self.degree = features, scale, degree
+        self._features, self._scale = features, scale
         table = _monomials(features)
         self.size = table.counts[degree]
         parents, self._factorials = table.parents[: self.size], table.factorials[: self.size]
