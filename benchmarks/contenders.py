@@ -3,11 +3,13 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import sklearn.svm
 from libsvm import svm as libsvm
 from libsvm import svmutil
+from sklearn.metrics.pairwise import laplacian_kernel
 
 import svmbounds
 
@@ -39,6 +41,28 @@ class Libsvm:
         return np.array(self._model.get_sv_coef()).T
 
 
+class OnLaplacianMatrix:
+    """scikit-learn lacks this kernel, so its SVM gets the matrix. Computing that is timed too."""
+
+    def __init__(self, kernel, gamma, **options):
+        self._values = partial(laplacian_kernel, gamma=gamma)
+        self._model = _either_form(sklearn.svm)(kernel="precomputed", **options)
+
+    def fit(self, X, y):
+        self._X = X
+        self._model.fit(self._values(X), y)
+        return self
+
+    def predict(self, X):
+        """Only the support vectors' columns are read, so only they are computed."""
+        values = np.zeros((len(X), len(self._X)))
+        values[:, self.support_] = self._values(X, self._X[self.support_])
+        return self._model.predict(values)
+
+    def __getattr__(self, name):
+        return getattr(self._model, name)
+
+
 @dataclass(frozen=True)
 class Contender:
     name: str
@@ -53,6 +77,7 @@ def _either_form(library, **fixed):
 
 OURS = Contender("svmbounds", _either_form(svmbounds))
 SCIKIT_LEARN = Contender("scikit-learn", _either_form(sklearn.svm))
+PRECOMPUTED = Contender("scikit-learn, precomputed", OnLaplacianMatrix)
 LIBSVM = Contender("libsvm", Libsvm, Libsvm.convert)
 LIBLINEAR = Contender(
     "LIBLINEAR",

@@ -17,9 +17,9 @@ from svmbounds.svm.kernels.kernel import Kernel
 
 LOOPS = {
     "Products and exp": [
-        "kernels.rbf.base.add_gaussian_expansion",
-        "kernels.rbf.base.fill_gaussian_gram",
-        "kernels.rbf.float64.add_gaussian_expansion",
+        "kernels.rbf.base.add_radial_expansion",
+        "kernels.rbf.base.fill_radial_gram",
+        "kernels.rbf.float64.add_radial_expansion",
         "kernels.rbf.taylor.sweep_terms",
         "kernels.dot_product.fill_block",
         "kernels.dot_product.project_rows",

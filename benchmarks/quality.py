@@ -1,11 +1,12 @@
 """Any trainer's solution, judged in float64 without any of our code."""
 
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.metrics.pairwise import euclidean_distances, polynomial_kernel
+from sklearn.metrics.pairwise import euclidean_distances, manhattan_distances, polynomial_kernel
 
 # An objective counts as being as good as another up to this relative difference.
 SAME_OBJECTIVE = 1e-6
@@ -67,8 +68,11 @@ def _expansion(X, coefficients, options):
     if kernel == "linear":
         return X @ (X[used].T @ coefficients[used])
     # The classes' α cancel, so k - 1 serves for k, and keeps a very wide kernel's digits.
+    distances = (
+        manhattan_distances if kernel == "laplacian" else partial(euclidean_distances, squared=True)
+    )
     blocks = (
-        np.expm1(-options["gamma"] * euclidean_distances(X[at : at + 1000], X[used], squared=True))
+        np.expm1(-options["gamma"] * distances(X[at : at + 1000], X[used]))
         for at in range(0, X.shape[0], 1000)
     )
     return np.concatenate([block @ coefficients[used] for block in blocks])

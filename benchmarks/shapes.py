@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import click
 import numpy as np
-from contenders import LIBLINEAR, OURS, SCIKIT_LEARN, intelex
+from contenders import LIBLINEAR, OURS, PRECOMPUTED, SCIKIT_LEARN, intelex
 from problems import documents, many_classes, shifted
 from races import fastest_peer, in_c_form, race_fit, race_predict
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris
@@ -50,6 +50,7 @@ def rbf(nu, gamma):
 
 WIDE = partial(shifted, 100, 20_000, 0.05)
 POLYNOMIAL = {"nu": 0.3, "kernel": "poly", "gamma": 0.05, "coef0": 1.0}
+LAPLACIAN = {"nu": 0.3, "kernel": "laplacian", "gamma": 0.05}
 WORKLOADS = (
     Workload("iris", fixed(load_iris), rbf(0.2, 0.3), 1.2, 3),
     Workload("breast cancer", fixed(load_breast_cancer, scale), rbf(0.15, 0.03), 3, 6),
@@ -60,6 +61,7 @@ WORKLOADS = (
     Workload("wide Gaussian, 100 × 20,000", WIDE, rbf(0.3, 5e-5), 1.2, 2),
     Workload("5,000 × 784", partial(shifted, 5000, 784, 0.12), rbf(0.2, 1 / 784), 1.5, 3),
     Workload("polynomial, 5,000 × 20", partial(shifted, 5000, 20, 0.6), POLYNOMIAL, 8, 15),
+    Workload("Laplacian, 5,000 × 20", partial(shifted, 5000, 20, 0.6), LAPLACIAN, 8, 15),
     Workload("pure noise, 3,000 × 10", partial(shifted, 3000, 10, 0.0), rbf(0.5, 0.1), 1.5, 4),
     Workload(
         "linear, 20,000 × 500",
@@ -78,6 +80,7 @@ def outcomes(workload, kernel_peers, tasks, rounds):
     (X, y), options = workload.draw(seed=0), workload.options
     peers = [] if workload.only_liblinear else kernel_peers
     peers = [*peers, LIBLINEAR] if options.get("kernel") == "linear" else peers
+    peers = [PRECOMPUTED] if options.get("kernel") == "laplacian" else peers
     fitted = race_fit(X, y, options, peers, rounds if "NuSVC" in tasks else 1)
     if "NuSVC" in tasks:
         yield "NuSVC", fitted

@@ -1,4 +1,4 @@
-"""Products and distances of dense rows, and the Gaussian kernel on top of them.
+"""Products and distances of dense rows, and the radial kernels on top of them.
 
 One side of every product is packed into tiles, `tiles[tile, feature, lane]`; the other is read
 in place, four rows at a time, so that each tile loaded serves four sums held in registers.
@@ -15,6 +15,7 @@ from .lanes import (
     filled,
     holds_integers,
     load,
+    magnitude,
     prefetch,
     scratch,
     store,
@@ -29,8 +30,9 @@ from .lanes import (
 PRODUCT = 0
 PRODUCT_PLUS_LAST = 1  # the product of all but the last feature, plus both last features
 NEGATED_DISTANCE = 2  # -‖x - z‖²
+NEGATED_L1_DISTANCE = 3  # -‖x - z‖₁
 
-# A pairing, a shift and a unit. The Gaussian kernel is 2**v - shift, where v is the pairing of two
+# A pairing, a shift and a unit. A radial kernel is 2**v - shift, where v is the pairing of two
 # rows, times the unit if their features are integers.
 Form = tuple[int, float, float]
 
@@ -110,6 +112,13 @@ def fill_strip(
                 sum_c = sum_c - step * step
                 step = other - broadcast(features, (d, start + feature))
                 sum_d = sum_d - step * step
+        elif pairing == NEGATED_L1_DISTANCE:
+            for feature in range(tiles.shape[1]):
+                other = load(tiles, (tile, feature, 0))
+                sum_a = sum_a - magnitude(other - broadcast(features, (a, start + feature)))
+                sum_b = sum_b - magnitude(other - broadcast(features, (b, start + feature)))
+                sum_c = sum_c - magnitude(other - broadcast(features, (c, start + feature)))
+                sum_d = sum_d - magnitude(other - broadcast(features, (d, start + feature)))
         else:
             depth = tiles.shape[1] - (pairing == PRODUCT_PLUS_LAST)
             if pairing == PRODUCT_PLUS_LAST:
@@ -159,7 +168,7 @@ def fill_block(
             shape = (len(some) + lanes - 1) // lanes, depth - start if is_last else run, lanes
             tiles = memory[: shape[0] * shape[1] * lanes].reshape(shape)
             pack(tiles, others, some, start)
-            own = pairing if is_last or pairing == NEGATED_DISTANCE else PRODUCT
+            own = PRODUCT if pairing == PRODUCT_PLUS_LAST and not is_last else pairing
             for row in range(left if symmetric and left > span[0] else span[0], span[1]):
                 offset = row % ROWS_AT_ONCE * STRIP_COLUMNS
                 if offset == 0:
@@ -175,7 +184,7 @@ def fill_block(
 
 
 @compiled
-def fill_gaussian_gram(
+def fill_radial_gram(
     gram: Reals,
     features: Reals,
     rows: Indices,
@@ -211,7 +220,7 @@ def fill_gaussian_gram(
 
 
 @compiled
-def add_gaussian_expansion(
+def add_radial_expansion(
     out: Floats,
     features: Reals,
     rows: Indices,

@@ -8,7 +8,7 @@ import math
 from .arrays import Floats, Indices
 from .exponential import LOG2_E, exp2_minus
 from .jit import compiled
-from .lanes import broadcast, filled, load, maximum, store, width_of
+from .lanes import broadcast, filled, load, magnitude, store, width_of
 
 
 @compiled
@@ -36,7 +36,7 @@ def fill_weak_fourier(
             product = filled(tiles, 1.0)
             for feature in range(tiles.shape[1]):
                 step = load(tiles, (tile, feature, 0)) - broadcast(features, (rows[row], feature))
-                arc = maximum(step, 0.0 - step)
+                arc = magnitude(step)
                 both_ways = exp2_minus(arc * rate, 0.0) + exp2_minus(
                     (2 * math.pi - arc) * rate, 0.0
                 )

@@ -1,4 +1,8 @@
-"""Products and distances of sparse rows."""
+"""Products and distances of sparse rows.
+
+A distance is Σ|x - z|^power, and a norm is the distance from 0. For a power of 1 as for 2, a
+distance is the two norms less twice a *product* over the features that both rows have.
+"""
 
 import math
 from typing import NamedTuple
@@ -8,7 +12,7 @@ from numpy import uint64
 from .arrays import Floats, Indices
 from .jit import compiled, helper
 
-_LEAST_SHARE = 2.0**-6  # of the squared norms; a smaller squared distance has lost too many bits
+_LEAST_SHARE = 2.0**-6  # of the norms; a smaller distance has lost too many bits
 _NO_FEATURE = 2**62
 
 
@@ -21,16 +25,24 @@ class SparseRows(NamedTuple):
 
 
 class Chosen(NamedTuple):
-    """Some rows of a matrix, and their squared norms."""
+    """Some rows of a matrix, and their norms."""
 
     matrix: SparseRows
     rows: Indices
-    squared_norms: Floats
+    norms: Floats
+
+
+@helper
+def _product(x: float, z: float, power: int) -> float:
+    """(|x|^power + |z|^power - |x - z|^power) / 2."""
+    return x * z if power == 2 else max(min(x, z), -max(x, z), 0.0)
 
 
 @compiled
-def fill_sparse_products(out: Floats, left: SparseRows, rows: Indices, right: SparseRows) -> None:
-    """out = left[rows] @ right. Only features that two rows share cost anything."""
+def fill_sparse_products(
+    out: Floats, left: SparseRows, rows: Indices, right: SparseRows, power: int
+) -> None:
+    """The products of `left[rows]` with the columns of `right`. Only shared features cost time."""
     for position in range(len(rows)):
         products = out[position]
         for column in range(len(products)):
@@ -40,15 +52,17 @@ def fill_sparse_products(out: Floats, left: SparseRows, rows: Indices, right: Sp
             feature, value = left.columns[entry], left.values[entry]
             # Unsigned indices spare a test for negative ones in the innermost loop.
             for other in range(uint64(right.starts[feature]), uint64(right.starts[feature + 1])):
-                products[uint64(right.columns[other])] += value * right.values[other]
+                products[uint64(right.columns[other])] += _product(
+                    value, right.values[other], power
+                )
 
 
 @helper
-def _squared_distance(left: SparseRows, row: int, right: SparseRows, other: int) -> float:
+def _distance(left: SparseRows, row: int, right: SparseRows, other: int, power: int) -> float:
     """Summed from differences. Each row's features are in ascending order."""
     at, stop = left.starts[row], left.starts[row + 1]
     other_at, other_stop = right.starts[other], right.starts[other + 1]
-    squares = 0.0
+    distance = 0.0
     while at < stop or other_at < other_stop:
         feature = left.columns[at] if at < stop else _NO_FEATURE
         other_feature = right.columns[other_at] if other_at < other_stop else _NO_FEATURE
@@ -57,21 +71,21 @@ def _squared_distance(left: SparseRows, row: int, right: SparseRows, other: int)
             difference, at = left.values[at], at + 1
         if other_feature <= feature:
             difference, other_at = difference - right.values[other_at], other_at + 1
-        squares += difference * difference
-    return squares
+        distance += difference * difference if power == 2 else abs(difference)
+    return distance
 
 
 @compiled
-def products_to_distances(block: Floats, left: Chosen, right: Chosen) -> None:
-    """Turn ⟨x, z⟩ into -‖x - z‖², with a small relative error wherever the rows lie.
+def products_to_distances(block: Floats, left: Chosen, right: Chosen, power: int) -> None:
+    """Turn products into negated distances, with a small relative error wherever the rows lie.
 
-    ‖x‖² + ‖z‖² - 2⟨x, z⟩ cancels if two rows are near each other and far from the origin. Their
+    Norms and product cancel if two rows are near each other and far from the origin. Their
     distance is then summed from differences.
     """
     for row in range(len(left.rows)):
-        values, own_norm, cancelled = block[row], left.squared_norms[row], 0
+        values, own_norm, cancelled = block[row], left.norms[row], 0
         for column in range(len(right.rows)):
-            norms = own_norm + right.squared_norms[column]
+            norms = own_norm + right.norms[column]
             negated = 2 * values[column] - norms
             is_accurate = negated <= -_LEAST_SHARE * norms and norms < math.inf
             values[column] = negated if is_accurate else 1.0
@@ -79,4 +93,4 @@ def products_to_distances(block: Floats, left: Chosen, right: Chosen) -> None:
         for column in range(len(right.rows) if cancelled else 0):
             if values[column] > 0:
                 pair = left.matrix, left.rows[row], right.matrix, right.rows[column]
-                values[column] = -_squared_distance(*pair)
+                values[column] = -_distance(*pair, power)

@@ -22,7 +22,7 @@ class NuSVC(SupportVectorClassifier):
         Take a numeric `nu` as a share of the largest feasible value of each pair of classes, so
         that a rare class does not limit the other pairs.
     kernel : str or callable, default="rbf"
-        "rbf", "linear", "poly", "sigmoid", "precomputed", "exponential", "vovk",
+        "rbf", "laplacian", "linear", "poly", "sigmoid", "precomputed", "exponential", "vovk",
         "strong-fourier", "weak-fourier", or a function of two matrices of rows.
     degree : int, default=3
         The power in the polynomial kernel, (gamma·⟨x, z⟩ + coef0) ** degree.

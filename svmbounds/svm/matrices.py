@@ -47,6 +47,11 @@ def squared_norms(X: Matrix) -> Floats:
     return np.asarray(squares.sum(axis=1))
 
 
+def powered_norms(X: Matrix, power: int) -> Floats:
+    """Σ|x|^power for every row, where the power is 1 or 2."""
+    return squared_norms(X) if power == 2 else np.asarray(abs(X) @ np.ones(X.shape[1]))
+
+
 def middle_of(X: Floats) -> Floats:
     """A point among the rows that no outlier can drag away: Tukey's median of three medians."""
     rows = [X[part * len(X) // 9] for part in range(9)]

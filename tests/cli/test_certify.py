@@ -140,6 +140,7 @@ def test_standard_input(tmp_path):
         ("certify train.csv --save train.csv", "would be lost"),
         ("certify train.csv --save absent/model", "folder does not exist"),
         ("certify train.csv --plot plot.doc", ".png"),
+        ("certify train.csv --kernel laplacian --save-libsvm model", "LIBSVM has no laplacian"),
         ("certify train.csv --kernel vovk --save-libsvm model", "LIBSVM has no vovk kernel"),
         ("certify train.csv --model new.csv", "not a model written by"),
         ("certify train.csv --model new.csv --nu 0.2", "trained already"),

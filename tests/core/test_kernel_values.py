@@ -17,6 +17,8 @@ KERNELS = [
     Kernel("linear"),
     Kernel("rbf", 0.1),
     Kernel("rbf", 30.0),
+    Kernel("laplacian", 0.1),
+    Kernel("laplacian", 30.0),
     Kernel("poly", 0.3, 4, 1.0),
     Kernel("sigmoid", 0.1, coef0=-0.5),
     Kernel("exponential", 0.2),
@@ -75,6 +77,7 @@ def clustered(features, clusters, seed, rows=600):
 
 
 awkward_kernels = given(
+    name=st.sampled_from(["rbf", "laplacian"]),
     features=st.sampled_from([1, 2, 3, 4, 9, 20, 300]),
     log_gamma=st.floats(-7, 3),
     clusters=st.sampled_from([2, 10, 600]),
@@ -83,13 +86,13 @@ awkward_kernels = given(
 )
 
 
-@settings(max_examples=200, derandomize=True, deadline=None)
+@settings(max_examples=300, derandomize=True, deadline=None)
 @awkward_kernels
 def test_low_precision_sums_stay_inside_their_error_bounds(
-    features, log_gamma, clusters, balanced, seed
+    name, features, log_gamma, clusters, balanced, seed
 ):
     X = clustered(features, clusters, seed, rows=1200)
-    exact = Kernel("rbf", 10**log_gamma / features).evaluator(X, balanced)
+    exact = Kernel(name, 10**log_gamma / features).evaluator(X, balanced)
     rows, weights = np.arange(1200), np.full(1200, 1 / 1200)
     truth = exact.own_sums(rows, rows, weights, SERIAL)
     norm = np.sqrt(weights @ truth + exact.shift)
@@ -130,8 +133,9 @@ def test_rows_at_opposite_ends_of_the_grid_do_not_overflow(features):
 
 
 @pytest.mark.parametrize(("rows", "features"), [(32, 1), (96, 9), (1120, 20), (608, 300)])
-def test_the_signed_gram_matrix_in_every_precision(rows, features):
-    (X, y), kernel = twonorm(rows, features), Kernel("rbf", 1 / features)
+@pytest.mark.parametrize("name", ["rbf", "laplacian"])
+def test_the_signed_gram_matrix_in_every_precision(name, rows, features):
+    (X, y), kernel = twonorm(rows, features), Kernel(name, 1 / features)
     exact, order = kernel.evaluator(X, True), np.random.default_rng(0).permutation(rows)
     expected = (naive_kernel(kernel, X[order], X[order]) - exact.shift) * y * y[:, None]
     for each in (*exact.cheaper, exact):

@@ -11,6 +11,8 @@ def naive_kernel(kernel, A, B):
     name, gamma = kernel.name, kernel.gamma
     if name == "rbf":
         return np.array([np.exp(-gamma * ((a - B) ** 2).sum(axis=1)) for a in A])
+    if name == "laplacian":
+        return np.array([np.exp(-gamma * np.abs(a - B).sum(axis=1)) for a in A])
     if name == "strong-fourier":
         q = gamma / (1 + gamma)
 

@@ -11,7 +11,7 @@ Nothing here checks bounds: callers pad their arrays to a multiple of `width`.
 """
 
 from .arithmetic import as_reals, largest, maximum, minimum, polynomial, smallest, total, where_less
-from .bits import first_less, low_bits_as_exponent, rough_inverse_root
+from .bits import first_less, low_bits_as_exponent, magnitude, rough_inverse_root
 from .memory import (
     aligned_empty,
     broadcast,
@@ -51,6 +51,7 @@ __all__ = [
     "load",
     "load_up_to",
     "low_bits_as_exponent",
+    "magnitude",
     "maximum",
     "minimum",
     "polynomial",

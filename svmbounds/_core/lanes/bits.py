@@ -27,6 +27,19 @@ def rough_inverse_root(_: Any, lanes: Any) -> Any:
 
 
 @primitive
+def magnitude(_: Any, lanes: Any) -> Any:
+    """|x| for floats, by clearing the sign bit."""
+    bits = lanes.dtype.bitwidth
+    integers = ir.VectorType(ir.IntType(bits), lanes.count)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        mask = integers([2 ** (bits - 1) - 1] * lanes.count)
+        return builder.bitcast(builder.and_(builder.bitcast(args[0], integers), mask), args[0].type)
+
+    return lanes(lanes), emit
+
+
+@primitive
 def first_less(_: Any, a: Any, b: Any, start: Any) -> Any:
     """The first lane from `start` on in which `a < b`, or else the number of lanes."""
 

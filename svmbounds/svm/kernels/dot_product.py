@@ -75,8 +75,8 @@ def csr_arrays(matrix: Matrix) -> SparseRows:
 class SparseProducts(BlockEvaluator):
     """`finish(⟨x, z⟩)`. If there are more features than entries, only those in use are kept."""
 
-    def __init__(self, X: Matrix, finish: Finish) -> None:
-        self._finish = finish
+    def __init__(self, X: Matrix, finish: Finish, power: int = 2) -> None:
+        self._finish, self._power = finish, power  # See `_core/sparse.py` for a power of 1.
         self._used = np.unique(X.indices) if X.shape[1] > X.nnz else None
         self.features = self.embed(X)
 
@@ -103,7 +103,7 @@ class SparseProducts(BlockEvaluator):
         return csr_arrays(self.features[references].T.tocsr())
 
     def fill(self, out: Reals, features: Matrix, rows: Indices, packed: Any) -> None:
-        fill_sparse_products(out, csr_arrays(features), rows, packed)
+        fill_sparse_products(out, csr_arrays(features), rows, packed, self._power)
         self._finish(out)
 
 

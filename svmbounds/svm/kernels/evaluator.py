@@ -186,6 +186,11 @@ class ExactEvaluator(Evaluator):
     ) -> Floats:
         """The matrix of values, with arbitrary finite padding on the right."""
 
+    def matrix(self, X: Matrix, references: int) -> Floats:
+        """The values of new rows against the first so many references."""
+        block = self.block(self.embed(X), np.arange(X.shape[0]), np.arange(references))
+        return np.array(block[:, :references])
+
     def gram(self, rows: Indices, threads: Threads = SERIAL) -> Floats:
         """The values among reference rows, whose number is a multiple of the SIMD width."""
         return self.block(self.features, rows, rows, threads)

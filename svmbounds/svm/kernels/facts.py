@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 
@@ -18,6 +19,10 @@ class KernelFacts:
     """Known to be so on any samples, provided that `coef0`, if it has one, is not negative."""
     universal: bool = False
     """In Steinwart's sense: its functions approximate every continuous one on a compact set."""
+    unit_diagonal: bool = False
+    """k(x, x) = 1 for every x."""
+    distance_power: int | None = None
+    """The p of a radial kernel, exp(-γ·Σ|x - z|^p)."""
     libsvm_name: str | None = None
     libsvm_number: int | None = None
     """The value of `svm-train -t`."""
@@ -39,6 +44,8 @@ class KernelFacts:
         return "degree" in self.parameters and coef0 == 0
 
 
+_normalised = partial(KernelFacts, ("gamma",), universal=True, unit_diagonal=True)
+
 KERNELS = {
     "linear": KernelFacts(libsvm_name="linear", libsvm_number=0, is_linear=True),
     "poly": KernelFacts(("degree", "gamma", "coef0"), libsvm_name="polynomial", libsvm_number=1),
@@ -53,15 +60,13 @@ KERNELS = {
         is_precomputed=True,
         has_formula=False,
     ),
-    "rbf": KernelFacts(("gamma",), universal=True, libsvm_name="rbf", libsvm_number=2),
+    "rbf": _normalised(distance_power=2, libsvm_name="rbf", libsvm_number=2),
+    # Its Fourier transform, a product of Cauchy densities, is positive everywhere.
+    "laplacian": _normalised(distance_power=1),
     "exponential": KernelFacts(("gamma",), universal=True),
     "vovk": KernelFacts(("gamma",), "unit ball", universal=True),
-    "strong-fourier": KernelFacts(
-        ("gamma",), "[0, 2π]", False, universal=True, gamma_from_q=lambda q: q / (1 - q)
-    ),
-    "weak-fourier": KernelFacts(
-        ("gamma",), "[0, 2π]", False, universal=True, gamma_from_q=lambda q: 1 / q
-    ),
+    "strong-fourier": _normalised("[0, 2π]", False, gamma_from_q=lambda q: q / (1 - q)),
+    "weak-fourier": _normalised("[0, 2π]", False, gamma_from_q=lambda q: 1 / q),
 }
 _USERS_FUNCTION = KernelFacts(positive_semidefinite=False, has_formula=False)
 

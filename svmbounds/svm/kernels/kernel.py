@@ -16,6 +16,7 @@ from svmbounds.svm.matrices import (
     as_rows,
     is_balanced,
     linear_weights,
+    powered_norms,
     row_blocks,
     squared_norms,
 )
@@ -27,9 +28,9 @@ from .facts import FOURIER_KERNELS as FOURIER_KERNELS
 from .facts import KernelFacts, kernel_facts
 from .fourier import StrongFourier, WeakFourier
 from .precomputed import Precomputed, check_gram
-from .rbf.float64 import Gaussian
+from .rbf.float64 import ExactRadial, Gaussian, Laplacian
 from .rbf.screening import SignScreener, is_worth_screening
-from .rbf.sparse import SparseGaussian
+from .rbf.sparse import SparseRadial
 from .wide import WideGaussian, is_wide, wide_linear
 
 _LARGEST_SCALED_VALUE = 1e6  # of k(x, x); beyond it, one long row's values dominate all others
@@ -81,13 +82,15 @@ class Kernel:
 
     def evaluator(self, X: Matrix, balanced: bool = False) -> ExactEvaluator:
         """An evaluator whose reference rows are `X`."""
+        if self.facts.distance_power and sparse.issparse(X):
+            return SparseRadial(self.gamma, X, self.facts.distance_power, balanced)
         match self.name:
-            case "rbf" if sparse.issparse(X):
-                return SparseGaussian(self.gamma, X, balanced)
             case "rbf" if is_wide(X):
                 return WideGaussian(self.gamma, X, balanced)
             case "rbf":
                 return Gaussian(self.gamma, X, balanced)
+            case "laplacian":
+                return Laplacian(self.gamma, X, balanced)
             case "linear":
                 return Linear(X, balanced)
             case "strong-fourier":
@@ -153,15 +156,12 @@ class Kernel:
                 )
             return values
         B = as_rows(B)
-        A = as_rows(A, like=B)
-        evaluator = self.evaluator(B)
-        rows, references = np.arange(A.shape[0]), np.arange(B.shape[0])
-        return np.array(evaluator.block(evaluator.embed(A), rows, references)[:, : len(references)])
+        return self.evaluator(B).matrix(as_rows(A, like=B), B.shape[0])
 
     def diagonal(self, X: Any) -> Floats:
         """k(x, x) for every row."""
         X = as_rows(X)
-        if self.name == "rbf" or self.name in FOURIER_KERNELS:
+        if self.facts.unit_diagonal:
             return np.ones(X.shape[0])
         if self.name == "precomputed":
             return np.array(X.diagonal())
@@ -198,7 +198,7 @@ class Kernel:
             return evaluator.sums(X, coefficients, threads)
         blocks = (as_rows(X[piece], like=vectors) for piece in pieces)
         many = is_worth_screening(X.shape[0], len(coefficients))
-        if tolerance and many and isinstance(evaluator, Gaussian):
+        if tolerance and many and isinstance(evaluator, ExactRadial):
             screener = SignScreener(
                 evaluator, coefficients, threshold, X.shape[0], threads, tolerance
             )
@@ -208,8 +208,11 @@ class Kernel:
 
 @np.errstate(over="ignore", invalid="ignore")
 def scale_gamma(kernel: str, X: Matrix, weights: Floats | None = None) -> float:
-    """What `gamma="scale"` means: 1 / (features × variance), with a weight as so many copies."""
-    rows, features = X.shape
+    """What `gamma="scale"` means: 1 / (features × variance), with a weight as so many copies.
+
+    For the Laplacian kernel, the mean absolute deviation takes the variance's place.
+    """
+    (rows, features), power = X.shape, kernel_facts(kernel).distance_power or 2
     share = np.full(rows, 1 / rows) if weights is None else weights / weights.sum()
     if kernel in ("exponential", "vovk"):  # These grow with the rows' length, not their spread.
         lengths = squared_norms(X)
@@ -218,13 +221,13 @@ def scale_gamma(kernel: str, X: Matrix, weights: Floats | None = None) -> float:
         spread = max(float(share @ lengths), exponent / math.log(_LARGEST_SCALED_VALUE))
     elif sparse.issparse(X):
         mean, stored = float(share @ (X @ np.ones(features))) / features, np.diff(X.indptr)
-        spread = float(share.repeat(stored) @ (X.data - mean) ** 2)
-        spread += float(share @ (features - stored)) * mean * mean
+        spread = float(share.repeat(stored) @ abs(X.data - mean) ** power)
+        spread += float(share @ (features - stored)) * np.abs(mean) ** power
     else:
         mean = float(share @ X.sum(axis=1)) / features
-        spread = sum(float(share[at] @ squared_norms(X[at] - mean)) for at in row_blocks(X))
+        spread = sum(float(share[at] @ powered_norms(X[at] - mean, power)) for at in row_blocks(X))
     if kernel == "weak-fourier":  # Its exponent grows like π·γ²·Σ|x - z|.
         spread = math.sqrt(math.pi * math.sqrt(features * spread))
     if not spread < math.inf:
         raise Kernel(kernel).overflow()
-    return 1 / spread if spread > 1e-300 else 1.0
+    return 1 / float(spread) if spread > 1e-300 else 1.0

@@ -1,24 +1,20 @@
 """A kernel's matrix on the training rows, computed once to serve many fits."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from svmbounds._core.arrays import Floats, Indices
-from svmbounds._core.dense import NEGATED_DISTANCE
 from svmbounds._core.exponential import exponentiate
 from svmbounds._core.lanes import aligned_empty
 from svmbounds._core.pairs import gather_block
 from svmbounds.svm.matrices import Matrix
 from svmbounds.svm.threads import SERIAL, Threads
 
-from .dot_product import DenseProducts, unchanged
+from .distances import distances_from_centre, negated_distances
 from .evaluator import BlockEvaluator, ExactEvaluator, padded, stored_sums
 from .kernel import Kernel
 from .rbf.base import radius_for, shift_for
-from .rbf.float64 import squared_distances_from_centre
 
 
 class StoredGram(BlockEvaluator):
@@ -82,23 +78,22 @@ class Layout(NamedTuple):
 class GramFamily:
     """The stored matrices of the same rows under one kernel after another.
 
-    The dense Gaussian kernel's come from one matrix of distances, whatever the number of features.
+    A radial kernel's come from one matrix of distances, whatever the number of features.
     """
 
     def __init__(self, X: Matrix, layout: Layout, balanced: bool) -> None:
         self._X, self._layout, self._balanced = X, layout, balanced
-
-    @cached_property
-    def _distances(self) -> tuple[Floats, Floats]:
-        negated = DenseProducts(self._X, unchanged, NEGATED_DISTANCE).gram(self._layout.rows)
-        return negated, squared_distances_from_centre(self._X, np.arange(len(self._X)))
+        self._distances: dict[int, tuple[Floats, Floats]] = {}
 
     def at(self, kernel: Kernel) -> StoredGram:
-        if kernel.name != "rbf" or sparse.issparse(self._X):
+        if (power := kernel.facts.distance_power) is None:
             return self._layout.store(*kernel.training_evaluator(self._X, self._balanced))
-        distances, squared_norms = self._distances
+        if power not in self._distances:
+            negated = negated_distances(self._X, power).gram(self._layout.rows)
+            self._distances[power] = negated, distances_from_centre(self._X, power)
+        negated, norms = self._distances[power]
         with np.errstate(over="ignore"):
-            scaled_norms = kernel.gamma * squared_norms
-        shift, gram = shift_for(scaled_norms, self._balanced), aligned_empty(distances.shape, float)
-        exponentiate(gram, distances, float(kernel.gamma), shift)
+            scaled_norms = kernel.gamma * norms
+        shift, gram = shift_for(scaled_norms, self._balanced), aligned_empty(negated.shape, float)
+        exponentiate(gram, negated, float(kernel.gamma), shift)
         return StoredGram(gram, self._layout.position, radius_for(scaled_norms, shift))

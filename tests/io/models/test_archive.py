@@ -28,6 +28,7 @@ MODELS = {
     "C-SVM": sb.SVC(C=3.0, class_weight="balanced"),
     "hard margin": sb.HardMarginSVC(kernel="rbf", gamma=2.0),
     "default": sb.default_pipeline(gamma=0.5),
+    "Laplacian": sb.default_pipeline(nu=0.3, kernel="laplacian"),
     "ball": sb.default_pipeline(nu=0.3, gamma=1.0, kernel="vovk"),
     "period": sb.default_pipeline(nu=0.3, gamma=1.0, kernel="weak-fourier"),
     "their scalers": make_pipeline(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from svmbounds import NuSVC
-from svmbounds.svm.kernels.rbf.low_precision import Float32Gaussian, Int16Gaussian
+from svmbounds.svm.kernels.rbf.low_precision import Float32Radial, Int16Gaussian
 from svmbounds.svm.solver.kkt_check import KKTCheck
 from tests.svm.twins import assert_optimal, naive_kernel, twonorm
 
@@ -14,9 +14,9 @@ from tests.svm.twins import assert_optimal, naive_kernel, twonorm
     [
         (3000, 20, 0.02, Int16Gaussian),
         (2500, 150, 0.005, Int16Gaussian),
-        (3000, 20, 1e-5, Float32Gaussian),
-        (4000, 2, 0.3, Float32Gaussian),
-        (3600, 20, 0.25, Float32Gaussian),
+        (3000, 20, 1e-5, Float32Radial),
+        (4000, 2, 0.3, Float32Radial),
+        (3600, 20, 0.25, Float32Radial),
     ],
     ids=["16 bits", "16 bits, wide rows", "thin margin", "series", "mostly free"],
 )

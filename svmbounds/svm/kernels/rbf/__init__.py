@@ -1,1 +1,1 @@
-"""The Gaussian kernel: in float64, on sparse rows, and in cheaper forms with error bounds."""
+"""The radial kernels, Gaussian and Laplacian: exact, and in cheaper forms with error bounds."""

@@ -1,7 +1,7 @@
-"""What the dense Gaussian kernel's precisions share.
+"""What the dense radial kernels share, at every precision.
 
-Their loops compute products and exponentials in one pass. A row's *scaled norm* is γ‖x - centre‖²;
-the error bounds grow with it.
+Their loops compute distances and exponentials in one pass. A row's *scaled norm* is γ times its
+distance from the centre, which is ‖x - centre‖² or ‖x - centre‖₁; the error bounds grow with it.
 """
 
 import math
@@ -9,7 +9,14 @@ import math
 import numpy as np
 
 from svmbounds._core.arrays import Floats, Indices, Reals
-from svmbounds._core.dense import NEGATED_DISTANCE, Form, add_gaussian_expansion, fill_gaussian_gram
+from svmbounds._core.dense import (
+    NEGATED_DISTANCE,
+    NEGATED_L1_DISTANCE,
+    PRODUCT_PLUS_LAST,
+    Form,
+    add_radial_expansion,
+    fill_radial_gram,
+)
 from svmbounds._core.exponential import LOG2_E, exponentiate
 from svmbounds._core.lanes import aligned_empty
 from svmbounds.svm.kernels.evaluator import Evaluator, padded, tiles_of
@@ -21,7 +28,7 @@ LARGEST_NORM_FOR_PRODUCTS = 32  # Beyond this scaled norm, 2⟨x, z⟩ - ‖x‖
 _EXPONENTIAL_COST = 8
 
 
-class DenseGaussian(Evaluator):
+class DenseRadial(Evaluator):
     """The kernel on embedded rows, less `shift`."""
 
     pairing: int
@@ -33,16 +40,21 @@ class DenseGaussian(Evaluator):
     @property
     def width(self) -> int:
         """The number of features before embedding."""
-        return self.depth - (self.pairing != NEGATED_DISTANCE)
+        return self.depth - (self.pairing == PRODUCT_PLUS_LAST)
 
     @property
     def value_cost(self) -> int:
         """Multiply-adds for one value in floating point."""
-        return _EXPONENTIAL_COST + self.depth * (2 if self.pairing == NEGATED_DISTANCE else 1)
+        return _EXPONENTIAL_COST + self.depth * (1 if self.pairing == PRODUCT_PLUS_LAST else 2)
 
     def rows_per_call(self, references: int) -> int:
         """Each call reads the tiles from memory, and deep tiles need more rows to repay that."""
         return super().rows_per_call(references) * min(1 + self.depth // 64, 8)
+
+    @property
+    def has_series(self) -> bool:
+        """The Laplacian kernel is not smooth, so it has no Taylor series."""
+        return self.pairing != NEGATED_L1_DISTANCE
 
     def taylor_features(self, degree: int) -> TaylorFeatures:
         """The truncated series, for rows as the float64 evaluator embeds them."""
@@ -59,6 +71,9 @@ class DenseGaussian(Evaluator):
         size = np.minimum(1.0, 4 * scaled_norms) if self.shift else 1.0
         # Roundings within one exponent are taken to add like √n; across the references, in full.
         terms = math.sqrt(self.depth) + 2
+        if self.pairing == NEGATED_L1_DISTANCE:
+            # Each row moves by two roundings of its norm at most, and exp(-t) by no more than t.
+            return np.asarray(unit * (4 * scaled_norms + (terms + 48) * size))
         if self.pairing == NEGATED_DISTANCE:
             # An error ε in a distance t moves exp(-t²) by 2tε·exp(-t²) < ε·min(2t, 1).
             inputs = 2 * np.sqrt(scaled_norms) * np.minimum(1.0, 4 * np.sqrt(scaled_norms))
@@ -78,9 +93,7 @@ class DenseGaussian(Evaluator):
         tiles = tiles_of(self.features, rows)
         step = padded(self.rows_per_call(len(rows)), self.dtype)
         threads.each(
-            lambda span: fill_gaussian_gram(
-                gram, self.features, rows, tiles, signs, span, self.form
-            ),
+            lambda span: fill_radial_gram(gram, self.features, rows, tiles, signs, span, self.form),
             [(top, min(top + step, len(rows))) for top in range(0, len(rows), step)],
         )
         return gram
@@ -114,7 +127,7 @@ class DenseGaussian(Evaluator):
         # A job of about one call is still worth sharing; a far smaller one is not.
         step = min(step, max(step // 4, -(-len(rows) // threads.count)))
         threads.each(
-            lambda at: add_gaussian_expansion(
+            lambda at: add_radial_expansion(
                 out[at], features, rows[at], tiles, weights, self.form, None
             ),
             slices(len(rows), step),

@@ -1,6 +1,7 @@
-"""The Gaussian kernel on dense rows, in float64."""
+"""The Gaussian and Laplacian kernels on dense rows, in float64."""
 
 import math
+from abc import abstractmethod
 from functools import cached_property, partial
 
 import numpy as np
@@ -8,57 +9,45 @@ import numpy as np
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds._core.dense import (
     NEGATED_DISTANCE,
+    NEGATED_L1_DISTANCE,
     PRODUCT_PLUS_LAST,
     STRIP_COLUMNS,
-    add_gaussian_expansion,
+    add_radial_expansion,
 )
 from svmbounds._core.embedding import centre_rows
 from svmbounds._core.exponential import LOG2_E
 from svmbounds._core.lanes import aligned_empty
-from svmbounds.svm.kernels.dot_product import DenseProducts, unchanged
+from svmbounds.svm.kernels.distances import centre_of
+from svmbounds.svm.kernels.dot_product import DenseProducts
 from svmbounds.svm.kernels.evaluator import ExactEvaluator, tiles_of
+from svmbounds.svm.matrices import powered_norms
 from svmbounds.svm.threads import SERIAL, Threads, slices
 
-from .base import LARGEST_NORM_FOR_PRODUCTS, DenseGaussian, shift_for, to_values
-from .low_precision import Float32Gaussian, Int16Gaussian
+from .base import LARGEST_NORM_FOR_PRODUCTS, DenseRadial, shift_for, to_values
+from .low_precision import Float32Radial, Int16Gaussian
 
 _LEAST_FOR_SYMMETRY = 4 * STRIP_COLUMNS
 _LEAST_ROUNDED_FEATURES = 8  # With fewer, the exponential takes most of the time.
 
 
-class Gaussian(DenseGaussian, ExactEvaluator):
-    """exp(-γ‖x - z‖²), on rows that are centred so that a common offset costs no digits.
-
-    The exponent is 2γ⟨x, z⟩ - γ‖x‖² - γ‖z‖². Where that would cancel badly, or save nothing, it is
-    summed from differences instead.
-    """
+class ExactRadial(DenseRadial, ExactEvaluator):
+    """A radial kernel on rows that are centred, so that a common offset costs no digits."""
 
     def __init__(self, gamma: float, X: Floats, balanced: bool) -> None:
-        self._gamma = gamma
-        self._centre = _centre_of(X)
-        self.pairing = NEGATED_DISTANCE if X.shape[1] <= 3 else PRODUCT_PLUS_LAST
-        self.features, self.scaled_norms = self.embed_with_norms(X)
-        self.largest_scaled_norm = float(self.scaled_norms.max())
-        if (
-            self.pairing == PRODUCT_PLUS_LAST
-            and not self.largest_scaled_norm <= LARGEST_NORM_FOR_PRODUCTS
-        ):
-            self.pairing = NEGATED_DISTANCE
-            self.features, self.scaled_norms = self.embed_with_norms(X)
+        self._gamma, self._centre = gamma, centre_of(X)
+        self._embed_references(X)
         self.shift = shift_for(self.scaled_norms, balanced)
         self._blocks = DenseProducts(
             self.features, partial(to_values, 1 / LOG2_E, self.shift), self.pairing
         )
 
+    def _embed_references(self, X: Floats) -> None:
+        self.features, self.scaled_norms = self.embed_with_norms(X)
+        self.largest_scaled_norm = float(self.scaled_norms.max())
+
+    @abstractmethod
     def embed_with_norms(self, X: Floats) -> tuple[Floats, Floats]:
         """Rows whose pairing is the kernel's exponent to base 2, and their scaled norms."""
-        by_products = self.pairing == PRODUCT_PLUS_LAST
-        stretch = 2 * LOG2_E if by_products else LOG2_E
-        features, squares = np.empty((len(X), X.shape[1] + by_products)), np.empty(len(X))
-        centre_rows(features, squares, X, self._centre, math.sqrt(self._gamma * stretch))
-        if by_products:
-            np.multiply(squares, -0.5, out=features[:, -1])
-        return features, squares * (1 / stretch)
 
     def embed(self, X: Floats) -> Floats:
         return self.embed_with_norms(X)[0]
@@ -79,26 +68,53 @@ class Gaussian(DenseGaussian, ExactEvaluator):
         return _sums_by_symmetry(self, rows, references, coefficients, threads)
 
     @cached_property
-    def cheaper(self) -> tuple[Float32Gaussian, ...]:
+    def cheaper(self) -> tuple[Float32Radial, ...]:
         if not 1e-8 < self.largest_scaled_norm < 1e7:
             return ()
-        if self.pairing == NEGATED_DISTANCE or self.width < _LEAST_ROUNDED_FEATURES:
-            return (Float32Gaussian(self),)
-        return Int16Gaussian(self), Float32Gaussian(self)
+        if self.pairing != PRODUCT_PLUS_LAST or self.width < _LEAST_ROUNDED_FEATURES:
+            return (Float32Radial(self),)
+        return Int16Gaussian(self), Float32Radial(self)
 
 
-def _centre_of(X: Floats) -> Floats:
-    """Any point among the rows will do, and a few of them are quicker to average."""
-    return np.asarray(X[:: 1 + max(len(X) // 256, X.size // 2**17)].mean(axis=0))
+class Gaussian(ExactRadial):
+    """exp(-γ‖x - z‖²).
+
+    The exponent is 2γ⟨x, z⟩ - γ‖x‖² - γ‖z‖². Where that would cancel badly, or save nothing, it is
+    summed from differences instead.
+    """
+
+    def _embed_references(self, X: Floats) -> None:
+        if X.shape[1] > 3:
+            self.pairing = PRODUCT_PLUS_LAST
+            super()._embed_references(X)
+            if self.largest_scaled_norm <= LARGEST_NORM_FOR_PRODUCTS:
+                return
+        self.pairing = NEGATED_DISTANCE
+        super()._embed_references(X)
+
+    def embed_with_norms(self, X: Floats) -> tuple[Floats, Floats]:
+        by_products = self.pairing == PRODUCT_PLUS_LAST
+        stretch = 2 * LOG2_E if by_products else LOG2_E
+        features, squares = np.empty((len(X), X.shape[1] + by_products)), np.empty(len(X))
+        centre_rows(features, squares, X, self._centre, math.sqrt(self._gamma * stretch))
+        if by_products:
+            np.multiply(squares, -0.5, out=features[:, -1])
+        return features, squares * (1 / stretch)
 
 
-def squared_distances_from_centre(X: Floats, rows: Indices) -> Floats:
-    centre = DenseProducts(_centre_of(X)[None], unchanged, NEGATED_DISTANCE)
-    return -centre.block(X, rows, np.zeros(1, np.intp))[:, 0]
+class Laplacian(ExactRadial):
+    """exp(-γ‖x - z‖₁)."""
+
+    pairing = NEGATED_L1_DISTANCE
+
+    @np.errstate(over="ignore")
+    def embed_with_norms(self, X: Floats) -> tuple[Floats, Floats]:
+        features = (X - self._centre) * (self._gamma * LOG2_E)
+        return features, powered_norms(features, 1) / LOG2_E
 
 
 def _sums_by_symmetry(
-    kernel: DenseGaussian,
+    kernel: DenseRadial,
     rows: Indices,
     references: Indices,
     coefficients: Floats,
@@ -125,7 +141,7 @@ def _sums_by_symmetry(
 
 
 def _add_below(
-    kernel: DenseGaussian,
+    kernel: DenseRadial,
     sums: Floats,
     rows: Indices,
     weights: Floats,
@@ -139,7 +155,7 @@ def _add_below(
         at, mirrored = slice(top, top + step), aligned_empty((STRIP_COLUMNS,), np.float64)
         mirrored[:] = 0
         transposed = mirrored, weights[at]
-        add_gaussian_expansion(
+        add_radial_expansion(
             sums[at], kernel.features, rows[at], tiles, weights[strip], kernel.form, transposed
         )
         return np.asarray(mirrored)

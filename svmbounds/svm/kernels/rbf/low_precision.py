@@ -1,4 +1,4 @@
-"""The dense Gaussian kernel in float32 and on 16-bit rows, each with a bound on its error.
+"""The dense radial kernels in float32, and the Gaussian on 16-bit rows, with error bounds.
 
 Both take rows as the float64 evaluator embeds them.
 """
@@ -14,7 +14,7 @@ from svmbounds._core.embedding import LONGEST_ROUNDED, round_rows
 from svmbounds._core.exponential import LOG2_E, SHORT_SERIES_ERROR
 from svmbounds.svm.threads import Threads
 
-from .base import DenseGaussian
+from .base import DenseRadial
 from .taylor import TERM_COST, TaylorFeatures, choose_degree, truncation_error
 
 _STEEPEST_SLOPE = math.sqrt(2 / math.e)  # of exp(-t²)
@@ -24,11 +24,11 @@ _GAIN_OF_16_BITS = 2
 _TAYLOR_OVERHEAD = 4e6  # in multiply-adds
 
 
-class Float32Gaussian(DenseGaussian):
+class Float32Radial(DenseRadial):
     dtype = np.float32
     epsilon = 2 * EPSILON_32
 
-    def __init__(self, exact: DenseGaussian) -> None:
+    def __init__(self, exact: DenseRadial) -> None:
         self.pairing, self.shift, self.scaled_norms = exact.pairing, exact.shift, exact.scaled_norms
         self.largest_scaled_norm, self._exact_features = exact.largest_scaled_norm, exact.features
 
@@ -65,7 +65,7 @@ class Float32Gaussian(DenseGaussian):
     def _series_for(self, rows: int, references: int, gain: float) -> TaylorFeatures | None:
         """The series, if it makes such an expansion `gain` times as fast."""
         cost = rows * references * self.value_cost / gain - _TAYLOR_OVERHEAD
-        if cost <= 0 or (taylor := self._taylor) is None:
+        if cost <= 0 or not self.has_series or (taylor := self._taylor) is None:
             return None
         per_row = TERM_COST * (taylor.size + 4 * self.width)
         return taylor if (rows + 2 * references) * per_row < cost else None
@@ -79,7 +79,7 @@ class Float32Gaussian(DenseGaussian):
         return self.taylor_features(degree) if is_enough else None
 
 
-class Int16Gaussian(Float32Gaussian):
+class Int16Gaussian(Float32Radial):
     """The kernel of rows that are rounded to the nearest point of a 16-bit grid.
 
     Their products take half the time and are exact, so the error is that of the rounding.
@@ -87,7 +87,7 @@ class Int16Gaussian(Float32Gaussian):
 
     _taylor = None  # All its sums must come from the same rounded rows.
 
-    def __init__(self, exact: DenseGaussian) -> None:
+    def __init__(self, exact: DenseRadial) -> None:
         super().__init__(exact)
         self._largest_displacement = math.sqrt(self.width) / 2
         # Grid steps in one unit of t = √γ·‖x - z‖.

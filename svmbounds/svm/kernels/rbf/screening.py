@@ -1,4 +1,4 @@
-"""Compare the Gaussian expansions of many new rows with a threshold, as cheaply as possible.
+"""Compare the radial expansions of many new rows with a threshold, as cheaply as possible.
 
 Screens run from the cheapest up. Each decides the rows that are farther from the threshold than
 its error bound, and passes on the rest; float64 comes last.
@@ -13,8 +13,9 @@ import numpy as np
 from svmbounds._core.arrays import Floats
 from svmbounds.svm.threads import SERIAL, Threads, slices
 
-from .float64 import Gaussian
-from .low_precision import Float32Gaussian
+from .base import DenseRadial
+from .float64 import ExactRadial
+from .low_precision import Float32Radial
 from .taylor import TERM_COST, TaylorFeatures, choose_degree, truncation_error
 
 # From embedded rows and their scaled norms: the sums, and a bound on the error of each.
@@ -40,7 +41,7 @@ class SignScreener:
 
     def __init__(
         self,
-        kernel: Gaussian,
+        kernel: ExactRadial,
         coefficients: Floats,
         threshold: float,
         rows: int,
@@ -81,12 +82,12 @@ class SignScreener:
         sums[unsure] = self._expand(self._kernel, features)
         return sums
 
-    def _expand(self, evaluator: Gaussian | Float32Gaussian, features: Floats) -> Floats:
+    def _expand(self, evaluator: DenseRadial, features: Floats) -> Floats:
         rows = np.arange(len(features))
         return evaluator.expand(features, rows, self._references, self._coefficients, self._threads)
 
     def _in_low_precision(
-        self, cheap: Float32Gaussian, features: Floats, scaled_norms: Floats
+        self, cheap: Float32Radial, features: Floats, scaled_norms: Floats
     ) -> tuple[Floats, Floats]:
         error = cheap.error_within(np.maximum(scaled_norms, cheap.largest_scaled_norm))
         return self._expand(cheap, cheap.embed(features)), self._l1_norm * error
@@ -97,6 +98,8 @@ class SignScreener:
         Its error is the inner product of what it leaves out of w and of the row's vector.
         """
         kernel, coefficients = self._kernel, self._coefficients
+        if not kernel.has_series:
+            return []
         too_far = kernel.largest_scaled_norm > TaylorFeatures.LARGEST_SCALED_NORM
         fewer, rounding = min(rows, len(coefficients)), TaylorFeatures.ROUNDING * self._l1_norm
         is_small = rows < min(len(coefficients), _MANY_ROWS)
