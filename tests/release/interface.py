@@ -4,6 +4,7 @@ import dataclasses
 import importlib
 import inspect
 import json
+from pathlib import Path
 
 import click
 import numpy as np
@@ -21,10 +22,13 @@ MODULES = {
     "svmbounds.experiments.apolloni": None,
     "svmbounds.experiments.audit": None,
     "svmbounds.figures.apolloni": None,
+    "svmbounds.bounds.threshold": ["positives_needed", "threshold_rank"],
     "svmbounds.experiments.blocks": ["Block", "trial_blocks"],
     "svmbounds.experiments.coverage": ["count_misses"],
     "svmbounds.experiments.runner": ["StudyRunner"],
+    "svmbounds.figures.audit": ["draw_audit"],
     "svmbounds.figures.certificate": ["draw_certificate"],
+    "svmbounds.figures.curve": ["draw_curve"],
     "svmbounds.figures.search": ["draw_search"],
     "svmbounds.svm.errors": [
         "FitRefusedError",
@@ -34,6 +38,7 @@ MODULES = {
         "SingleClassError",
         "VanishedMarginError",
     ],
+    "svmbounds.svm.introspection": ["selected_features"],
     "svmbounds.svm.search": ["GridEdgeWarning", "NuSearchCV"],
 }
 
@@ -43,7 +48,18 @@ JSON_COMMANDS = [
     "certify data.csv --nu 0.4 --gamma 0.5 --save model.svmb -q",
     "predict model.svmb new.csv",
     "search data.csv",
+    "certify data.csv --test new.csv --by site --baseline logistic --prevalence sick=0.1 -q",
+    "certify data.csv --nu 0.4 --gamma 0.5 --sensitivity 0.8 --positive sick --select 2 -q",
+    "curve data.csv --nu 0.4 --gamma 0.5 --sizes 40,80 -q",
 ]
+# Each command, and the CSV file that it writes.
+WRITERS = {
+    "certify data.csv --save model.svmb -q": None,
+    "predict model.svmb new.csv --scores --keep site --out answers.csv": "answers.csv",
+    "curve data.csv --nu 0.4 --gamma 0.5 --sizes 40,80 -q --out curve.csv": "curve.csv",
+    "audit --scenario twonorm-50 --trials 2 --jobs 1 --keep-trials --out .": "audit*.csv",
+    "figure 2 4 --quick --data-only --jobs 1 --out .": "figure*.csv",
+}
 
 
 def table(rows, seed):
@@ -115,12 +131,25 @@ def flag_lines():
 
 def json_lines():
     """Run the commands in the current folder."""
+    for command in JSON_COMMANDS:
+        values = json.loads(_run(f"{command} --json"))
+        yield from (f"json {command.split()[0]} {key}" for key in _keys(values))
+
+
+def column_lines():
+    """Run the commands in the current folder."""
+    for command, pattern in WRITERS.items():
+        _run(command)
+        for path in Path().glob(pattern) if pattern else ():
+            yield from (f"column {path.name} {name}" for name in pd.read_csv(path))
+
+
+def _run(command):
     table(80, seed=0).to_csv("data.csv", index=False)
     table(40, seed=1).to_csv("new.csv", index=False)
-    for command in JSON_COMMANDS:
-        result = CliRunner().invoke(main, f"{command} --json", catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        yield from (f"json {command.split()[0]} {key}" for key in _keys(json.loads(result.stdout)))
+    result = CliRunner().invoke(main, command, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
 
 
 def _keys(node, path=""):
@@ -133,4 +162,4 @@ def _keys(node, path=""):
             yield from _keys(item, f"{path}[]")
 
 
-KINDS = {"python": python_lines, "flag": flag_lines, "json": json_lines}
+KINDS = {"python": python_lines, "flag": flag_lines, "json": json_lines, "column": column_lines}

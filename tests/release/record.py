@@ -1,4 +1,4 @@
-"""Record a release's interface and pickles, once: `python -m release.record release/VERSION`.
+"""Record a release's interface and pickles, once: `python -m release.record release/COMMIT`.
 
 Run it in tests/, with that release installed. Never write a folder again: it stands for what
 users have.
@@ -8,6 +8,7 @@ import contextlib
 import pickle
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from scipy import sparse
@@ -31,6 +32,9 @@ def fitted_models():
         "sparse": (sb.NuSVC(nu=0.4, fit_intercept=False), sparse.csr_array(X), y),
         "precomputed": (sb.NuSVC(nu="auto", kernel="precomputed"), X[:30] @ X[:30].T, y[:30]),
         "hard-margin": (sb.HardMarginSVC(kernel="rbf", gamma=2.0), *iris),
+        "c-svc": (sb.SVC(C=3.0, class_weight="balanced"), X, y),
+        "selecting": (sb.default_pipeline(nu=0.4, gamma=0.5, select=2), mixed, y),
+        "sensitive": (sb.NeymanPearsonClassifier(sb.SVC(), sensitivity=0.8, positive="sick"), X, y),
         "search": (sb.NuSearchCV(), X, y),
         "pipeline": (sb.default_pipeline(), mixed, y),
         "fourier-pipeline": (sb.default_pipeline(nu=0.4, gamma=1.0, kernel="weak-fourier"), X, y),
@@ -40,6 +44,18 @@ def fitted_models():
     sb.save(SVC().fit(*iris), "model.svmb")
     yield "imported", sb.load("model.svmb"), *iris
     yield "certificate", sb.certify(sb.NuSVC(nu=0.4, gamma=0.5), X, y, settings_tried=1), X, y
+    new = table(40, seed=1)
+    full = sb.certify(
+        sb.default_pipeline(),
+        mixed,
+        y,
+        positive="sick",
+        test=(new.drop(columns="outcome"), new["outcome"]),
+        subgroups=mixed["site"],
+        baseline="logistic",
+    )
+    # Its table of predictions is a frame too.
+    yield "full-certificate", replace(full, predictions=None), mixed, y
 
 
 def record(folder):
@@ -51,7 +67,7 @@ def record(folder):
         case = {"value": value, "X": X.to_dict("list") if hasattr(X, "columns") else X, "y": y}
         case |= {"predictions": model.predict(X), "scores": model.decision_function(X)}
         case["attributes"] = [key for key in vars(model) if not key.startswith("_")]
-        if name == "certificate":
+        if name.endswith("certificate"):
             case["dict"] = value.to_dict()
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(case))
 

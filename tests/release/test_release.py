@@ -1,4 +1,4 @@
-"""What worked in release 0.1.0 (commit b6515ca) still works. `record.py` wrote its folder."""
+"""What worked in a release still works. `record.py` wrote a folder for each, named by its commit."""
 
 import pickle
 from pathlib import Path
@@ -12,8 +12,13 @@ import svmbounds as sb
 
 from .interface import KINDS
 
-RELEASE = Path(__file__).parent / "0.1.0"
-PICKLES = sorted(path.stem for path in RELEASE.glob("*.pickle"))
+RELEASES = Path(__file__).parent
+
+
+def pickles(*patterns):
+    paths = (path for one in patterns for path in sorted(RELEASES.glob(f"*/{one}.pickle")))
+    return [f"{path.parent.name}/{path.stem}" for path in paths]
+
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn.exceptions.InconsistentVersionWarning",
@@ -22,20 +27,30 @@ pytestmark = pytest.mark.filterwarnings(
 
 
 def unpickle(name):
-    case = pickle.loads((RELEASE / f"{name}.pickle").read_bytes())
+    case = pickle.loads((RELEASES / f"{name}.pickle").read_bytes())
     return case | {"X": pd.DataFrame(case["X"])} if isinstance(case["X"], dict) else case
+
+
+def holds(now, then):
+    """Whether JSON values are the same, but for new keys."""
+    if isinstance(then, dict):
+        return all(holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_nothing_public_has_gone(kind, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    lines = (RELEASE / "interface.txt").read_text("utf-8").splitlines()
+    texts = [path.read_text("utf-8") for path in RELEASES.glob("*/interface.txt")]
+    lines = "".join(texts).splitlines()
     released = {line for line in lines if line.startswith(kind)}
     assert released
     assert sorted(released - set(KINDS[kind]())) == []
 
 
-@pytest.mark.parametrize("name", PICKLES)
+@pytest.mark.parametrize("name", pickles("*"))
 def test_a_pickled_model_predicts_prints_and_refits(name, tmp_path):
     case = unpickle(name)
     model, X, y = getattr(case["value"], "model", case["value"]), case["X"], case["y"]
@@ -50,19 +65,20 @@ def test_a_pickled_model_predicts_prints_and_refits(name, tmp_path):
     fresh = clone(model).fit(X, y)
     np.testing.assert_array_equal(model.fit(X, y).predict(X), fresh.predict(X))
     assert np.mean(fresh.predict(X) == case["predictions"]) > 0.85
-    if name != "imported":  # Loading gave that one its certificate and layout.
+    if not name.endswith("imported"):  # Loading gave that one its certificate and layout.
         assert [key for key in case["attributes"] if not hasattr(fresh, key)] == []
 
 
-@pytest.mark.parametrize("name", ["nu-svc", "search", "pipeline"])
+@pytest.mark.parametrize("name", pickles("nu-svc", "search", "pipeline"))
 def test_a_pickled_model_can_be_certified(name):
     case = unpickle(name)
     certificate = sb.certify(case["value"], case["X"], case["y"])
     assert certificate.training_errors == np.sum(case["predictions"] != case["y"])
 
 
-def test_a_pickled_certificate_keeps_its_numbers(tmp_path):
-    case = unpickle("certificate")
+@pytest.mark.parametrize("name", pickles("*certificate"))
+def test_a_pickled_certificate_keeps_its_numbers(name, tmp_path):
+    case = unpickle(name)
     certificate, then = case["value"], case["dict"]
     now = certificate.to_dict()
     for key in ("delta", "rows", "estimate", "interval", "support_vectors", "settings"):
@@ -70,9 +86,14 @@ def test_a_pickled_certificate_keeps_its_numbers(tmp_path):
     for name, row in then["bounds"].items():
         assert now["bounds"][name].items() >= row.items()
     assert now["proved"].items() >= then["proved"].items()
+    for part in ("metrics", "test_metrics", "comparison", "test"):
+        assert not then.get(part) or holds(now[part], then[part])
     assert "cross-validation" in str(certificate)
     assert "cross-validation" in certificate._repr_html_()
-    assert certificate.to_frame().loc["scenario", "guarantee"] == "proved"
+    assert (
+        certificate.to_frame().loc["scenario", "guarantee"]
+        == (then["bounds"]["scenario"]["guarantee"])
+    )
 
     sb.save(certificate.model, tmp_path / "model.svmb", certificate=certificate)
     assert sb.load(tmp_path / "model.svmb").certificate_.interval == certificate.interval
