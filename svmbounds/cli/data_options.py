@@ -10,7 +10,7 @@ import click
 
 from svmbounds.cli.option_groups import Command, decorated
 from svmbounds.cli.remedies import for_command
-from svmbounds.io.errors import DataError
+from svmbounds.io.errors import DataError, naming_the_guess
 from svmbounds.io.options import CASE_POLICIES, FORMATS, MISSING_POLICIES, ReadOptions
 
 if TYPE_CHECKING:
@@ -25,6 +25,11 @@ _TRAINING_ONLY = [
         "--groups", metavar="COL", help="Rows that share this column are held out together."
     ),
     click.option(
+        "--group-pattern",
+        metavar="REGEX",
+        help="Take the group from the part of --groups that this matches: '^[0-9]+' for 309_1.",
+    ),
+    click.option(
         "--categorical",
         metavar="COL",
         multiple=True,
@@ -34,6 +39,8 @@ _TRAINING_ONLY = [
 _READING = [
     click.option("--label", metavar="COL", help="The column of classes, by name or number from 1."),
     click.option("--drop", metavar="COL", multiple=True, help="Leave this column out. Repeatable."),
+    click.option("--transpose", is_flag=True, help="DATA has a column for each sample."),
+    click.option("--labels", type=DATA_FILE, help="A table of the samples' names and labels."),
     click.option(
         "--missing",
         type=click.Choice(MISSING_POLICIES),
@@ -82,16 +89,29 @@ _READING = [
 ]
 
 # These describe one file's own lines and columns, so a second file does not inherit them.
-_OF_ONE_FILE = ("label", "drop", "groups", "by", "categorical", "header", "skip_line", "sheet")
+_OF_ONE_FILE = (
+    "label",
+    "drop",
+    "groups",
+    "by",
+    "categorical",
+    "header",
+    "skip_line",
+    "sheet",
+    "group_pattern",
+    "time",
+    "labels",
+)
 _OF_EVERY_FILE = ("missing", "missing-value", "separator", "decimal", "encoding", "format")
 
 
-@dataclass(frozen=True)
+@dataclass
 class DataSource:
     """The training data that the user named. `path` is None for the example."""
 
     path: str | None
     options: dict[str, Any]
+    guessed_label: str | None = None
 
     def read(self) -> Table:
         if self.path is None:
@@ -102,6 +122,7 @@ class DataSource:
 
         table = read_table(self.path, **self.options)
         table.check_trainable()
+        self.guessed_label = table.guessed_label
         return table
 
     def read_test(self, path: str, training: Table, sheet: str | None = None) -> Table:
@@ -154,7 +175,11 @@ def data_options(command: Command) -> Command:
     ) -> Any:
         if (data is None) == (example is None):
             raise click.UsageError("Give either a DATA file or --example breast-cancer.")
-        return command(data=DataSource(data, reading), **rest)
+        source = DataSource(data, reading)
+        try:
+            return command(data=source, **rest)
+        except ValueError as error:
+            raise ValueError(naming_the_guess(error, source.guessed_label)) from error
 
     source = [
         click.argument("data", type=DATA_FILE, required=False),

@@ -2,7 +2,7 @@
 
 import shlex
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -52,6 +52,18 @@ def quoted(text: object) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
+def printable(text: str) -> str:
+    """A file's name in full, with no control character left to act on a terminal."""
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+def naming_the_guess(error: Exception, label: str | None) -> str:
+    """The message of an error that may come of taking the wrong column for the label."""
+    if label is None or "--label" in str(error):
+        return str(error)
+    return f"{error} The label was taken to be {quoted(label)}; --label names another."
+
+
 def argument(text: str) -> str:
     """A piece of a file as it would be typed after an option."""
     return shlex.quote(text) if text.isprintable() and len(text) <= 60 else quoted(text)
@@ -67,6 +79,16 @@ def listing(items: Sequence[object], limit: int = 8) -> str:
         quoted(item) if isinstance(item, str) else str(item) for item in items[:limit]
     )
     return shown if len(items) <= limit else f"{shown} and {len(items) - limit:,} more"
+
+
+def tally(counts: Mapping[str, int], limit: int = 8) -> str:
+    """List the first few columns with a count for each.
+
+    >>> tally({"dose": 1200, "site": 3, "age": 1}, limit=2)
+    "'dose' (1,200), 'site' (3) and 1 more"
+    """
+    shown = ", ".join(f"{quoted(name)} ({counts[name]:,})" for name in list(counts)[:limit])
+    return shown if len(counts) <= limit else f"{shown} and {len(counts) - limit:,} more"
 
 
 def counted(number: int, noun: str) -> str:

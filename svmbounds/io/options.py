@@ -1,5 +1,7 @@
 """The choices that settle what a data file leaves open."""
 
+import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -22,6 +24,14 @@ class ReadOptions:
         Columns to leave out, to read as text, and to copy to `Table.kept`.
     groups : str or int, optional
         The column that says which rows belong together. It is not a feature.
+    group_pattern : str, optional
+        A regular expression. The group is what it, or its first parenthesis, matches in `groups`.
+    time : str or int, optional
+        The column that says when each row was recorded. It is not a feature.
+    transpose : bool
+        The file has a column for each sample. Their names become the column "sample".
+    labels : str or path-like, optional
+        A file of the samples' names and labels. It may also hold `groups`, `by` and `time`.
     by : str or int, optional
         The column to copy to `Table.subgroups`. It stays a feature, unless it is dropped.
     missing : {"error", "drop", "impute"}
@@ -45,6 +55,10 @@ class ReadOptions:
     label: str | int | None = None
     drop: Sequence[str | int] = ()
     groups: str | int | None = None
+    group_pattern: str | None = None
+    time: str | int | None = None
+    transpose: bool = False
+    labels: str | os.PathLike[str] | None = None
     by: str | int | None = None
     keep: Sequence[str | int] = ()
     categorical: Sequence[str | int] = ()
@@ -70,6 +84,10 @@ class ReadOptions:
             raise ValueError(
                 f"separator must be one character, 'tab' or 'space', not {self.separator!r}."
             )
+        try:
+            re.compile(self.group_pattern or "")
+        except re.error as error:
+            raise ValueError(f"--group-pattern is no regular expression: {error}.") from None
         choices = {
             "missing": MISSING_POLICIES,
             "case": CASE_POLICIES,

@@ -5,17 +5,20 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from svmbounds.io.errors import DataError, quoted, recorded_warnings, some_lines
+from svmbounds.io.errors import DataError, recorded_warnings, some_lines
 from svmbounds.io.libsvm.data import libsvm_table, looks_like_libsvm
 from svmbounds.io.options import ReadOptions
-from svmbounds.io.source import decode_lines, read_bytes, source_name
+from svmbounds.io.source import File, decode_lines, read_file
 from svmbounds.io.table import Layout, Table
+from svmbounds.io.tables.arff import is_arff, read_arff
 from svmbounds.io.tables.assemble import assemble
-from svmbounds.io.tables.declared import is_arff, read_arff
+from svmbounds.io.tables.frames import frame_format, read_frame
 from svmbounds.io.tables.grid import Grid
-from svmbounds.io.tables.records import find_separator, split_records
+from svmbounds.io.tables.records import Content, find_separator, split_records
+from svmbounds.io.tables.samples import join_labels, transposed
 from svmbounds.io.tables.workbook import is_workbook, read_sheet
 
+_BYTES_A_COLUMN = 200  # A column takes as long to read as this much text.
 _OTHER_FORMATS = {
     "JSON": r'\s*+(\[\s*+)?\{\s*+"',
     "HTML or XML": r"\s*+<(!doctype|html|\?xml|table)",
@@ -34,7 +37,7 @@ def read_table(
     ignore_labels: bool = False,
     **options: Any,
 ) -> Table:
-    """Read labelled rows from delimited text, a workbook, ARFF or LIBSVM text.
+    """Read labelled rows from text, a workbook, or a Stata, SPSS, Parquet, ARFF or LIBSVM file.
 
     Parameters
     ----------
@@ -76,7 +79,7 @@ def read_table(
         chosen = replace(chosen, missing_value=codes, case="merge" if merges else "keep")
     if like is not None and ignore_labels:
         like, need_labels = replace(like, classes=()), False
-    return _read(read_bytes(path), source_name(path), chosen, like, need_labels or like is None)
+    return _read(read_file(path), chosen, like, need_labels or like is None)
 
 
 def read_breast_cancer(**options: Any) -> Table:
@@ -85,35 +88,51 @@ def read_breast_cancer(**options: Any) -> Table:
 
     data = load_breast_cancer(as_frame=True)
     text = data.data.assign(diagnosis=data.target_names[data.target]).to_csv(index=False)
-    table = _read(text.encode(), "breast-cancer", ReadOptions(**options), None, need_labels=True)
+    file = File("breast-cancer", text.encode(), len(text))
+    table = _read(file, ReadOptions(**options), None, need_labels=True)
     return replace(table, notes=(_BREAST_CANCER_CREDIT, *table.notes))
 
 
-def _read(
-    content: bytes, source: str, options: ReadOptions, like: Layout | None, need_labels: bool
-) -> Table:
-    notes: list[str] = []
+def _read(file: File, options: ReadOptions, like: Layout | None, need_labels: bool) -> Table:
     with recorded_warnings() as warnings:
-        if is_workbook(content):
-            sheet, records = read_sheet(content, source, options.sheet)
-            notes.append(f"Read the sheet {quoted(sheet)}.")
-            records = [row for row in records if row.line not in options.skip_line]
-            grid = Grid(lambda: records, source, options, like, is_sheet=True)
-            table = assemble(grid, like, need_labels)
+        content, notes = _content(file, options, like)
+        if isinstance(content, Content):
+            table = assemble(_grid(content, file, options, like), like, need_labels)
         else:
-            lines, encoding = decode_lines(content, source, options.encoding)
-            del content  # A large file need not be held twice.
-            if encoding != "utf-8":
-                notes.append(f"The text is not UTF-8, and was read as {encoding}.")
-            table = _read_text(lines, source, options, like, need_labels)
+            table = libsvm_table(content, file.name, options, like, need_labels=need_labels)
     if options.skip_line:
         notes.append(f"Skipped {some_lines(sorted(set(options.skip_line)))}, as asked.")
     return replace(table, notes=(*table.notes, *notes), warnings=tuple(warnings))
 
 
-def _read_text(
-    lines: list[str], source: str, options: ReadOptions, like: Layout | None, need_labels: bool
-) -> Table:
+def _grid(content: Content, file: File, options: ReadOptions, like: Layout | None) -> Grid:
+    grid = Grid(transposed(content, file, options) if options.transpose else content, like)
+    file.check_expansion(_BYTES_A_COLUMN * len(grid.heading.names))
+    if options.labels is not None:
+        shared = ReadOptions(case=options.case, missing_value=options.missing_value)
+        sheet, _ = _content(read_file(options.labels), shared, like)
+        if not isinstance(sheet, Content):
+            raise DataError(f"{file.name}: --labels needs a table, and not LIBSVM text.")
+        join_labels(grid, Grid(sheet, None))
+    return grid
+
+
+def _content(
+    file: File, options: ReadOptions, like: Layout | None
+) -> tuple[Content | list[str], list[str]]:
+    """A table's content or the lines of LIBSVM text, and notes."""
+    if options.transpose:  # Then it is the transposed table's lines that are skipped.
+        options = replace(options, skip_line=())
+    if is_workbook(file):
+        return read_sheet(file, options), []
+    if kind := frame_format(file):
+        return read_frame(file, kind, options, like), []
+    lines, encoding = decode_lines(file, options.encoding)
+    note = f"The text is not UTF-8, and was read as {encoding}; --encoding names another."
+    return _text_content(lines, file.name, options), [note] * (encoding != "utf-8")
+
+
+def _text_content(lines: list[str], source: str, options: ReadOptions) -> Content | list[str]:
     for number in options.skip_line:
         if 1 <= number <= len(lines):
             lines[number - 1] = "\n"  # The other lines keep their numbers.
@@ -123,10 +142,8 @@ def _read_text(
 
     is_unspecified = options.format is None and options.separator is None
     if options.format is None and is_arff(lines):
-        records, options = read_arff(lines, source, options)
-        return assemble(Grid(lambda: records, source, options, like), like, need_labels)
+        return read_arff(lines, source, options)
     if options.format == "libsvm" or (is_unspecified and looks_like_libsvm(lines)):
-        return libsvm_table(lines, source, options, like, need_labels=need_labels)
+        return lines
     separator = options.separator or find_separator(lines)
-    grid = Grid(lambda: split_records(lines, separator, source), source, options, like, separator)
-    return assemble(grid, like, need_labels)
+    return Content(lambda: split_records(lines, separator, source), source, options, (), separator)

@@ -7,19 +7,20 @@ import io
 import lzma
 import math
 import os
+import re
 import sys
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import charset_normalizer
 
-from svmbounds.io.errors import DataError
+from svmbounds.io.errors import DataError, location, printable
 
 MAX_BYTES = 4 * 2**30
 # Tables compress 3 to 100 times, and a bomb about 1,000 times. Small files may do as they like.
 MAX_EXPANSION = 400
-FREE_EXPANSION_BYTES = 64 * 2**20
+FREE_EXPANSION_BYTES = 2**20
 
 # Latin-1 accepts any bytes. Other code pages cannot be told from it by a table's few words.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
@@ -31,13 +32,19 @@ _DECOMPRESSORS: dict[bytes, Any] = {
 }
 
 
-def source_name(path: str | os.PathLike[str]) -> str:
-    return "standard input" if path == "-" else os.fspath(path)
+class File(NamedTuple):
+    name: str
+    content: bytes
+    size: int
+    """The bytes that it takes as it is stored, which may be compressed."""
+
+    def check_expansion(self, size: int) -> None:
+        check_size(self.name, size, self.size)
 
 
-def read_bytes(path: str | os.PathLike[str]) -> bytes:
+def read_file(path: str | os.PathLike[str]) -> File:
     """Read a file, or standard input for "-", and undo gzip, bzip2 or xz."""
-    name = source_name(path)
+    name = "standard input" if path == "-" else printable(os.fspath(path))
     if path == "-":
         content = _read_stream(sys.stdin.buffer, name)
     elif Path(path).is_file():
@@ -51,12 +58,12 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         if content.startswith(signature):
             packed = io.BytesIO(content)
             try:
-                return _read_stream(decompress(packed), name, packed)
+                return File(name, _read_stream(decompress(packed), name, packed), len(content))
             except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
                 raise DataError(
                     f"{name}: the compressed file is damaged or cut short ({error}). Copy it again."
                 ) from error
-    return content
+    return File(name, content, len(content))
 
 
 def check_size(name: str, size: int, packed_size: int | None = None) -> None:
@@ -73,14 +80,17 @@ def check_size(name: str, size: int, packed_size: int | None = None) -> None:
         )
 
 
-def decode_lines(content: bytes, name: str, encoding: str | None = None) -> tuple[list[str], str]:
+def decode_lines(file: File, encoding: str | None = None) -> tuple[list[str], str]:
     """The lines of a file, each ended by a line feed alone, and the name of its encoding."""
+    name, content, _ = file
     if encoding is None:
         # With next to no sample, the first encoding that fits wins. Statistics on a table's few
         # letters would take the UTF-8 of "€5" for Windows-1252.
         encoding = charset_normalizer.from_bytes(
             content, 1, 1, math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
         )[0].encoding
+        if not encoding.startswith("utf"):
+            _refuse_if_partly_utf_8(file)
     try:
         lines = io.TextIOWrapper(io.BytesIO(content), encoding).readlines() or [""]
     except (LookupError, UnicodeError) as error:
@@ -94,6 +104,18 @@ def decode_lines(content: bytes, name: str, encoding: str | None = None) -> tupl
             "without a byte-order mark, pass --encoding utf-16-le."
         )
     return lines, codecs.lookup(encoding).name
+
+
+def _refuse_if_partly_utf_8(file: File) -> None:
+    """Read as Western European, such a file would spell one class in two ways."""
+    text = file.content.decode(errors="replace")
+    if re.search("[^\0-\x7f\ufffd]", text):
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        raise DataError(
+            f"{location(file.name, line)}: this is not UTF-8, and the file is not Western European "
+            "either. If it mixes encodings, save it in one. Otherwise name its --encoding, such as "
+            "gbk, shift-jis or cp1251."
+        )
 
 
 def _read_stream(stream: Any, name: str, packed: io.BytesIO | None = None) -> bytes:

@@ -23,9 +23,10 @@ class Layout:
         All columns, the features, and those of text. They are empty for LIBSVM text and arrays.
     categories : dict
         The texts of each text feature.
-    label, groups : str or None
+    label, groups, time : str or None
         The names of those columns.
-    has_header : bool
+    group_pattern : str or None
+    has_header, is_sparse : bool
     missing_values : tuple of str
         The user's own spellings of a missing value.
     merges_case, imputes : bool
@@ -42,7 +43,10 @@ class Layout:
     categories: dict[str, tuple[str, ...]] = field(default_factory=dict, repr=False, compare=False)
     label: str | None = None
     groups: str | None = None
+    group_pattern: str | None = None
+    time: str | None = None
     has_header: bool = False
+    is_sparse: bool = False
     missing_values: tuple[str, ...] = ()
     merges_case: bool = False
     imputes: bool = False
@@ -56,12 +60,19 @@ class Table:
     Attributes
     ----------
     X : DataFrame or CSR matrix
-        Float and text columns, or the sparse rows of LIBSVM text.
+        Float and text columns, or the sparse rows of LIBSVM text or ARFF.
     y : ndarray
         The labels. Only in new data can some or all be None.
     groups, subgroups : ndarray of str, or None
         The columns named by `groups` and `by`. A whole number has one spelling: 1 for 01 and 1.0.
     subgroups_name : str or None
+    times : ndarray or None
+        The column named by `time`, as numbers, dates or texts that sort from early to late.
+    identifiers : dict of ndarray
+        The texts of the columns that could name a subject: those that were left out, and the
+        features that look like an id.
+    guessed_label : str or None
+        The name of the label, if it is the label only by its place.
     kept : dict of ndarray
         The columns named by `keep`, as they are written.
     lines : ndarray of int
@@ -79,6 +90,9 @@ class Table:
     groups: NDArray[Any] | None = None
     subgroups: NDArray[Any] | None = None
     subgroups_name: str | None = None
+    times: NDArray[Any] | None = None
+    identifiers: dict[str, NDArray[Any]] = field(default_factory=dict)
+    guessed_label: str | None = None
     kept: dict[str, NDArray[Any]] = field(default_factory=dict)
     lines: NDArray[np.int64]
     source: str

@@ -54,7 +54,7 @@ def command(
 ) -> None:
     """Train an SVM on DATA, and say how often it will be wrong on new data.
 
-    DATA is CSV, TSV, columns of text, a workbook, ARFF or LIBSVM text, compressed or not, or -
+    DATA is delimited text, a workbook, or a Stata, SPSS, Parquet, ARFF or LIBSVM file, or -
     for standard input. The label is its last column. Numbers are standardised, text is one-hot
     encoded, and nu and gamma are chosen by cross-validation unless they are given.
     """

@@ -104,8 +104,9 @@ def libsvm_table(
         )
     if need_labels:
         missing["label"] = pd.isna(y)
-    kept, notes = rows_to_keep({}, missing, label)
+    kept, notes = rows_to_keep({}, missing, y, label)
     if like is None:
+        labels.refuse_measurements(y, label, others=())
         first_index = 0 if rows.uses_index_zero else 1
         layout = Layout(
             n_features=max(rows.matrix.shape[1] - first_index, 1),
@@ -205,8 +206,18 @@ def _missing_values(rows: SparseRows, codes: list[float]) -> dict[str, NDArray[n
 
 
 def _refuse_column_options(options: ReadOptions, source: str) -> None:
-    for name in ("label", "drop", "groups", "by", "keep", "categorical"):
-        if getattr(options, name) not in (None, ()):
+    for name in (
+        "label",
+        "drop",
+        "groups",
+        "by",
+        "keep",
+        "categorical",
+        "time",
+        "labels",
+        "transpose",
+    ):
+        if getattr(options, name):
             raise DataError(
                 f"{source}: this is LIBSVM text, which has no named columns, so --{name} does not "
                 "apply. If it is a table, pass --format table."

@@ -13,7 +13,7 @@ from svmbounds._core.arrays import Floats
 from svmbounds.io.errors import DataError, counted, listing, location, quoted, warn
 from svmbounds.io.libsvm.data import SparseRows, parse_pairs
 from svmbounds.io.models.inputs import find_rows
-from svmbounds.io.source import decode_lines, read_bytes, source_name
+from svmbounds.io.source import decode_lines, read_file
 from svmbounds.io.table import Table
 from svmbounds.svm.imported import ImportedNuSVC, ImportedSVC
 from svmbounds.svm.kernels.facts import KERNELS
@@ -67,13 +67,12 @@ def import_libsvm_model(path: str | os.PathLike[str], table: Table) -> tuple[Any
     DataError
         If the file is no classifier of LIBSVM's, or `table` is not its training data.
     """
-    source = source_name(path)
-    content = read_bytes(path)
+    source, content, _ = file = read_file(path)
     if content.startswith(b"PK"):
         raise DataError(
             f"{source}: this is no LIBSVM model. For one from --save, use `svmbounds predict`."
         )
-    text = _parse(decode_lines(content, source)[0], source)
+    text = _parse(decode_lines(file)[0], source)
     rows = _numeric_rows(table, text, source)
     vectors = _vectors_like(rows, text.vectors, table, source)
 

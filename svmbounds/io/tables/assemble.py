@@ -6,9 +6,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 
 from svmbounds.io import cells
-from svmbounds.io.errors import DataError, argument, counted, listing, numbered_column, quoted, warn
+from svmbounds.io.errors import (
+    DataError,
+    argument,
+    counted,
+    listing,
+    location,
+    naming_the_guess,
+    numbered_column,
+    quoted,
+    tally,
+    warn,
+)
 from svmbounds.io.table import Layout, Table
 from svmbounds.io.tables import labels
 from svmbounds.io.tables.columns import Column
@@ -16,6 +28,8 @@ from svmbounds.io.tables.grid import Grid
 from svmbounds.io.tables.leakage import warn_of_suspects, warn_of_totals
 from svmbounds.io.tables.missing import Mask, rows_to_keep
 from svmbounds.io.tables.roles import Roles, roles_like, training_roles
+from svmbounds.io.tables.sparse import MAX_DENSE_CELLS
+from svmbounds.io.tables.times import read_times
 
 Features = dict[str, NDArray[Any]]
 
@@ -29,31 +43,33 @@ def assemble(grid: Grid, like: Layout | None, need_labels: bool) -> Table:
     """Read a table to train on or, with `like`, new data for a model of that layout."""
     if like is not None:
         return _new_table(grid, like, need_labels)
-    try:
-        table = _training_table(grid)
-    except DataError as error:
-        if hint := grid.transposition_hint():
-            raise DataError(f"{error} {hint}") from error
-        raise
-    if 2 * len(table.layout.classes) > len(table.y) and (hint := grid.transposition_hint()):
-        warn(grid.source, f"most rows are a class of their own. {hint}")
-    return table
-
-
-def _training_table(grid: Grid) -> Table:
-    names, options = grid.heading.names, grid.options
-    roles = training_roles(names, grid.source, options)
+    roles = training_roles(grid.heading.names, grid.source, grid.options, grid.spare)
     assert roles.label is not None
-    columns = grid.columns()
-    label = columns[roles.label]
-    _refuse_if_mostly_empty(label, grid)
-    features = _training_features(columns, roles, grid)
-    y = labels.read_labels(label, as_text=roles.label in roles.text)
+    label = grid.columns[roles.label]
+    guess = label.name if grid.options.label is None else None
+    try:
+        return replace(_training_table(grid, roles, label), guessed_label=guess)
+    except DataError as error:
+        raise DataError(naming_the_guess(error, guess)) from error
 
-    essential = {label.name: pd.isna(y)}
+
+def _training_table(grid: Grid, roles: Roles, label: Column) -> Table:
+    names, options, columns = grid.heading.names, grid.options, grid.columns
+    others = [column for column in columns if column is not label]
+    _check_hidden(grid, roles, label)
+    _refuse_if_mostly_empty(label, grid)
+    y = labels.read_labels(label, as_text=roles.label in roles.text)
+    labels.refuse_measurements(y, label, others)
+    matrix = _sparse_features(grid, roles)
+    features = _training_features(columns, roles, grid) if matrix is None else {}
+
+    essential, times = {label.name: pd.isna(y)}, None
     if roles.groups is not None:
         essential[names[roles.groups]] = pd.isna(columns[roles.groups].texts())
-    kept, missing_notes = rows_to_keep(features, essential, label)
+    if roles.time is not None:
+        times = read_times(columns[roles.time])
+        essential[names[roles.time]] = pd.isna(times)
+    kept, missing_notes = rows_to_keep(features, essential, y, label)
     features = {name: values[kept] for name, values in features.items()}
     categories = {
         name: tuple(sorted(set(values) - {None}))
@@ -61,27 +77,37 @@ def _training_table(grid: Grid) -> Table:
         if values.dtype == object
     }
     layout = Layout(
-        n_features=len(features),
-        classes=labels.check_classes(y, kept, label, [c for c in columns if c is not label]),
+        n_features=len(features or roles.features),
+        classes=labels.check_classes(y, kept, label, others),
         columns=tuple(names),
-        features=tuple(features),
+        features=tuple(features or roles.features),
         text_features=tuple(categories),
         categories=categories,
         label=label.name,
         groups=None if roles.groups is None else names[roles.groups],
+        group_pattern=options.group_pattern,
+        time=None if roles.time is None else names[roles.time],
+        is_sparse=matrix is not None,
         missing_values=tuple(options.missing_value),
         merges_case=options.case == "merge",
         imputes=options.missing == "impute",
         has_header=grid.heading.header_line is not None,
     )
-    warn_of_suspects(features, y[kept], grid.source)
+    ids = warn_of_suspects(features, y[kept], grid.source)
     if kept[-1]:
         warn_of_totals(columns[:2])
     last = "last column" if label is columns[-1] else "last free column"
     why = f" (the {last}; --label names another)" if options.label is None else ""
     notes = [f"The label is {quoted(label.name)}{why}, with the classes {listing(layout.classes)}."]
     notes += [*grid.notes, *_encoding_notes(categories), *missing_notes]
-    return _table(features, y, columns, roles, kept, layout, notes)
+    X = _frame(features) if matrix is None else matrix[kept]
+    in_use = {roles.label, roles.groups, roles.time, *roles.features.values()}
+    subjects = [one for i, one in enumerate(columns) if i not in in_use or one.name in ids]
+    return replace(
+        _table(X, y, columns, roles, kept, layout, notes),
+        times=None if times is None else times[kept],
+        identifiers={column.name: column.spellings()[kept] for column in subjects},
+    )
 
 
 def _new_table(grid: Grid, layout: Layout, need_labels: bool) -> Table:
@@ -91,9 +117,10 @@ def _new_table(grid: Grid, layout: Layout, need_labels: bool) -> Table:
             f"{grid.source}: there is no column {quoted(layout.label or 'label')} to take the "
             "labels from. Add it, or give it that name."
         )
-    columns = grid.columns()
+    columns = grid.columns
+    matrix: Any = _sparse_features(grid, roles) if layout.is_sparse else None
     features: Features = {}
-    for name, index in roles.features.items():
+    for name, index in roles.features.items() if matrix is None else ():
         if name in layout.categories:
             features[name] = columns[index].texts_among(layout.categories[name])
         else:
@@ -105,16 +132,18 @@ def _new_table(grid: Grid, layout: Layout, need_labels: bool) -> Table:
         label_name = columns[roles.label].name
         y = labels.match_labels(columns[roles.label], layout.classes, need_labels)
     essential = {str(label_name): pd.isna(y)} if need_labels else {}
-    kept, notes = rows_to_keep(features, essential, columns[0])
-    features = {name: values[kept] for name, values in features.items()}
+    kept, notes = rows_to_keep(features, essential, y, columns[0])
+    X = _frame({name: one[kept] for name, one in features.items()}) if features else matrix[kept]
+    if layout.is_sparse:
+        X = sparse.csr_matrix(X)
     if grid.heading.header_line and not layout.has_header:
         notes.append(f"Line {grid.heading.header_line} is a header; the columns go by position.")
     layout = replace(layout, label=label_name)
-    return _table(features, y, columns, roles, kept, layout, grid.notes + notes)
+    return _table(X, y, columns, roles, kept, layout, grid.notes + notes)
 
 
 def _table(
-    features: Features,
+    X: Any,
     y: NDArray[np.object_],
     columns: list[Column],
     roles: Roles,
@@ -125,9 +154,11 @@ def _table(
     by = None if roles.subgroups is None else columns[roles.subgroups]
     groups, merge = None if roles.groups is None else columns[roles.groups], layout.merges_case
     return Table(
-        X=_frame(features),
+        X=X,
         y=labels.typed(y[kept]),
-        groups=None if groups is None else groups.identifiers(merge_case=merge)[kept],
+        groups=None
+        if groups is None
+        else groups.identifiers(merge_case=merge, pattern=layout.group_pattern)[kept],
         subgroups=None
         if by is None
         else by.identifiers(merge_case=merge, missing="(missing)")[kept],
@@ -145,6 +176,42 @@ def _frame(features: Features) -> pd.DataFrame:
     if any(values.dtype == object for values in features.values()):
         return pd.DataFrame(features)
     return pd.DataFrame(np.array(list(features.values())).T, columns=list(features), copy=False)
+
+
+def _sparse_features(grid: Grid, roles: Roles) -> Any:
+    """The features as a sparse matrix, or None if the file or one of them is not sparse."""
+    if grid.sparse is None:
+        return None
+    dense = [
+        name
+        for name, index in roles.features.items()
+        if index in roles.text or not grid.sparse.is_numeric(index, grid.options.missing_value)
+    ]
+    if not dense:
+        return grid.sparse.matrix(list(roles.features.values()))
+    if len(grid.sparse.lines) * len(roles.features) > MAX_DENSE_CELLS:
+        raise DataError(
+            f"{grid.source}: with the texts or missing values of {listing(dense)} the rows cannot "
+            f"stay sparse, and pass the limit of {MAX_DENSE_CELLS:,} cells. Leave those columns "
+            "out with --drop."
+        )
+    return None
+
+
+def _check_hidden(grid: Grid, roles: Roles, label: Column) -> None:
+    if roles.label in grid.hidden and grid.options.label is None:
+        raise DataError(
+            f"{location(grid.source, None, label.name)}: the last column would be the label, but "
+            f"it is hidden. Leave it out with --drop {argument(label.name)}, or name the label "
+            "with --label."
+        )
+    hidden = [name for name, index in roles.features.items() if index in grid.hidden]
+    if hidden := [name for name in hidden if not grid.columns[roles.features[name]].is_empty()]:
+        warn(
+            grid.source,
+            f"the sheet hides {listing(hidden)}, but the model is trained on hidden columns too. "
+            "To leave one out, pass --drop.",
+        )
 
 
 def _refuse_if_mostly_empty(label: Column, grid: Grid) -> None:
@@ -186,12 +253,9 @@ def _training_features(columns: list[Column], roles: Roles, grid: Grid) -> Featu
 def _encoding_notes(texts: dict[str, tuple[str, ...]]) -> list[str]:
     if not texts:
         return []
-    sizes = [f"{quoted(name)} ({len(values):,})" for name, values in texts.items()]
-    if len(sizes) > 8:
-        sizes[8:] = [f"and {len(sizes) - 8:,} more"]
+    sizes = tally({name: len(values) for name, values in texts.items()})
     notes = [
-        f"One-hot encoded {counted(len(texts), 'text column')}, with this many "
-        f"categories: {', '.join(sizes)}."
+        f"One-hot encoded {counted(len(texts), 'text column')}, with this many categories: {sizes}."
     ]
     missing = sorted(
         {value for values in texts.values() for value in values if cells.is_missing(value)}

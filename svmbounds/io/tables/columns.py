@@ -1,10 +1,11 @@
 """Decide whether a column holds numbers or text, and read it as that."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import filterfalse
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +28,9 @@ class Column:
     """One column of a file, with what it takes to point at a cell of it."""
 
     name: str
-    raw: str
-    """The cells, joined by `BETWEEN_CELLS`: a list would take many times the memory."""
+    text: str | Callable[[], str]
+    """The cells, joined by `BETWEEN_CELLS`, since a list would take many times the memory. Those
+    of a sparse table are joined only on demand."""
     lines: NDArray[np.int64]
     source: str
     options: ReadOptions
@@ -37,6 +39,15 @@ class Column:
     customary_decimal: str = "."
     is_new_data: bool = False
     """Whether this is new data for a trained model, which has fixed the column's type."""
+
+    @property
+    def raw(self) -> str:
+        return self.text if isinstance(self.text, str) else self.text()
+
+    def in_order(self, rows: NDArray[np.intp]) -> Self:
+        return replace(
+            self, text=BETWEEN_CELLS.join(self.spellings()[rows]), lines=self.lines[rows]
+        )
 
     @cached_property
     def _factorized(self) -> tuple[NDArray[np.intp], list[str]]:
@@ -136,9 +147,14 @@ class Column:
             )
         return self.by_row(matched)
 
-    def identifiers(self, *, merge_case: bool, missing: str = "") -> NDArray[np.object_]:
+    def identifiers(
+        self, *, merge_case: bool, missing: str = "", pattern: str | None = None
+    ) -> NDArray[np.object_]:
         """The tidy cells, with one spelling for each whole number, so that two files agree."""
-        names = [cells.identifier(value) or missing for value in self.values]
+        parts = (
+            self._part(value, pattern) if pattern and value else value for value in self.values
+        )
+        names = [cells.identifier(part) or missing for part in parts]
         if merge_case:
             names = [cells.loose(name) or name for name in names]
         return self.by_row(names)
@@ -159,6 +175,15 @@ class Column:
         for index in np.argsort(-self.counts, kind="stable"):
             commonest.setdefault(keys[index], self.values[index])
         return [commonest[key] for key in keys]
+
+    def _part(self, value: str, pattern: str) -> str:
+        match = re.search(pattern, value)
+        if part := match and match[min(1, match.re.groups)]:
+            return part
+        raise DataError(
+            f"{self.location_of(value)}: --group-pattern {argument(pattern)} finds no group in "
+            f"{quoted(value)}. Correct one of the two."
+        )
 
     @cached_property
     def _plain_numbers(self) -> Floats | None:
@@ -192,7 +217,7 @@ class Column:
         first_currency = next(filter(None, map(cells.currency, self.values)), None)
         for value, number in zip(self.values, reading, strict=True):
             if number is None or np.isinf(number):
-                raise self._stray(value)
+                raise self._stray(value, reading)
             if cells.currency(value) not in (None, first_currency):
                 raise DataError(
                     f"{self.location_of(value)}: {quoted(value)} is in another currency than the "
@@ -215,7 +240,7 @@ class Column:
                 )
         return self.customary_decimal
 
-    def _stray(self, value: str) -> DataError:
+    def _stray(self, value: str, reading: list[float | None]) -> DataError:
         if cells.is_number(value) and not np.isinf(cells.number(value, ".") or 0.0):
             fault = "has another decimal mark than the rest of its column"
         elif cells.is_number(value) or _INFINITY.fullmatch(value):
@@ -223,10 +248,11 @@ class Column:
         else:
             fault = "is not a number, but the column holds numbers"
         line = self.line_of(value)
-        remedies = (
-            f"Correct it, or leave the row out with --skip-line {line}, or mark the value as "
-            f"missing with --missing-value {argument(value)}"
-        )
+        rows = self.counts[[number is None or np.isinf(number) for number in reading]].sum()
+        remedies = f"Correct it, or leave the row out with --skip-line {line}"
+        if rows > 1:
+            remedies = f"Correct the {rows:,} such cells"
+        remedies += f", or mark the value as missing with --missing-value {argument(value)}"
         if not self.is_new_data:
             remedies += f". If the column is text, pass --categorical {argument(self.name)}"
         if line == self.lines[0] == 1:

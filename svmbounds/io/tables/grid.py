@@ -1,20 +1,20 @@
 """A table as rows and columns of cells, before anything is known of their meaning."""
 
 import re
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
 
 from svmbounds.io.cells import decimal_marks, is_word, tidy
 from svmbounds.io.errors import DataError, counted, location, some_lines, warn
-from svmbounds.io.options import ReadOptions
 from svmbounds.io.table import Layout
 from svmbounds.io.tables.columns import BETWEEN_CELLS, Column
 from svmbounds.io.tables.declared import with_orange_header
-from svmbounds.io.tables.header import find_heading
-from svmbounds.io.tables.records import Record
+from svmbounds.io.tables.header import distinct, find_heading
+from svmbounds.io.tables.records import Content, Record
 
 _BARE = re.compile(r"[!-~]*+")
 _SAMPLE_RECORDS = 300
@@ -23,26 +23,22 @@ _BLOCK_ROWS = 32  # Few enough to stay in the cache while they are turned into c
 
 
 class Grid:
-    """The records of a file, with its header found. `records` gives them anew at each call."""
+    """The records of a file, with its header found."""
 
-    def __init__(
-        self,
-        records: Callable[[], Iterable[Record]],
-        source: str,
-        options: ReadOptions,
-        like: Layout | None,
-        separator: str = "\t",
-        is_sheet: bool = False,
-    ) -> None:
-        self._records, self._separator, self._is_new_data = records, separator, like is not None
-        self.source, self.is_sheet = source, is_sheet
+    def __init__(self, content: Content, like: Layout | None) -> None:
+        self._records, self._separator = content.records, content.separator
+        self.source, self.is_sheet, self.sparse = content.source, content.is_sheet, content.sparse
+        self._is_new_data, self.spare = like is not None, set(content.spare)
+        source, options = content.source, content.options
         sample = self._first_records(options.header or 0)
         if not sample:
             raise DataError(f"{source}: the file is empty.")
         sample, self.options = with_orange_header(sample, options)
         expected = like.features if like is not None and like.has_header else ()
         self.heading = find_heading(sample, source, self.options.header, expected)
-        self.notes = []
+        places = range(len(self.heading.names))
+        self.hidden = {i for span in content.hidden for i in places[span.start : span.stop]}
+        self.notes = list(content.notes)
         if self.heading.title_lines:
             self.notes.append(f"Skipped the title on {some_lines(self.heading.title_lines)}.")
         if self.heading.header_line is None:
@@ -60,45 +56,49 @@ class Grid:
         if not any(map(is_word, set(header[-100:]).difference(*(row[-100:] for row in others)))):
             self._names = set()
 
+    @cached_property
     def columns(self) -> list[Column]:
         """Read every row."""
-        names, rows = self.heading.names, self._rows()
-        lines: list[int] = []
-        blocks = []
-        while block := list(islice(rows, _BLOCK_ROWS)):
-            numbers, cells = zip(*block, strict=True)
-            lines += numbers
-            blocks.append([BETWEEN_CELLS.join(column) for column in zip(*cells, strict=False)])
+        names = self.heading.names
+        lines, texts = self._joined_cells()
         if not lines:
             raise DataError(f"{self.source}: there are no rows of data.")
         customary = "," if self._separator == ";" else "."
         shared = np.array(lines), self.source, self.options, self._decimal, customary
         return [
-            Column(name, BETWEEN_CELLS.join(parts), *shared, self._is_new_data)
-            for name, parts in zip(names, zip(*blocks, strict=False), strict=False)
+            Column(name, text, *shared, self._is_new_data)
+            for name, text in zip(names, texts, strict=False)
         ]
 
-    def transposition_hint(self) -> str | None:
-        """Notice a table of numbers with a column for each sample, and one row of few classes."""
-        samples, rows = len(self.heading.names) - 1, iter(self._records())
-        outer = [*islice(rows, 5), *deque(rows, maxlen=3)]
-        values = {line: set(map(tidy, cells[1:])) for line, cells in outer if all(cells[1:])}
-        few = [line for line, own in values.items() if _could_be_classes(own, samples)]
-        measured = [o for o in values.values() if 3 * len(o) > samples and not any(map(is_word, o))]
-        if not few or len(few) > len(measured):
-            return None
-        return (
-            "The table looks transposed, with a column for each sample and their classes on line "
-            f"{few[0]}. If so, transpose it: each sample needs a row."
-        )
+    def add(self, columns: list[Column], key: int) -> None:
+        """Add columns that are no features, joined by the one at position `key`."""
+        width = len(self.columns)
+        names = distinct([*self.heading.names, *(column.name for column in columns)])
+        self.columns += [replace(c, name=n) for c, n in zip(columns, names[width:], strict=True)]
+        self.heading = replace(self.heading, names=names)
+        self.spare |= {key, *range(width, len(names))}
+
+    def _joined_cells(self) -> tuple[list[int], list[str | Callable[[], str]]]:
+        if (sparse := self.sparse) is not None:
+            width = range(len(self.heading.names))
+            return sparse.lines, [
+                partial(lambda i: BETWEEN_CELLS.join(sparse.column(i)), i) for i in width
+            ]
+        rows, blocks = self._rows(), []
+        lines: list[int] = []
+        while block := list(islice(rows, _BLOCK_ROWS)):
+            numbers, cells = zip(*block, strict=True)
+            lines += numbers
+            blocks.append([BETWEEN_CELLS.join(column) for column in zip(*cells, strict=False)])
+        return lines, [BETWEEN_CELLS.join(parts) for parts in zip(*blocks, strict=False)]
 
     def _first_records(self, header_line: int) -> list[Record]:
-        sample, size = [], 0
-        for line, cells in islice(self._records(), header_line + _SAMPLE_RECORDS):
+        sample, size, below = [], 0, 0
+        for line, cells in self._records():
             is_bare = _BARE.fullmatch("".join(cells))  # Nothing to tidy, as in most wide rows.
             sample.append(Record(line, cells if is_bare else list(map(tidy, cells))))
-            size += len(cells)
-            if size > _SAMPLE_CELLS and len(sample) > header_line + 20:
+            size, below = size + len(cells), below + (line > header_line)
+            if below >= (20 if size > _SAMPLE_CELLS else _SAMPLE_RECORDS):
                 break
         return [row for row in sample if any(row.cells)]
 
@@ -160,9 +160,3 @@ class Grid:
             f"{counted(len(names), 'column')}.{cause} Mend the line, or leave it out with "
             f"--skip-line {row.line}."
         )
-
-
-def _could_be_classes(values: set[str], samples: int) -> bool:
-    """Words that recur are classes, however many. Numbers are only if they are few."""
-    most = samples / 2 if all(map(is_word, values)) else min(samples / 4, 10)
-    return 2 <= len(values) <= most

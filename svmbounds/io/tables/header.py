@@ -56,7 +56,7 @@ def find_heading(
         names = _names(found, body, source)
     top = found or body[0]
     titles = [row.line for row in sample if row.line < top.line]
-    return Heading(_distinct(names), found and found.line, body[0].line, padded_width, titles)
+    return Heading(distinct(names), found and found.line, body[0].line, padded_width, titles)
 
 
 class _Shape:
@@ -213,7 +213,7 @@ def _names(header: Record, body: Sequence[Record], source: str) -> list[str]:
     )
 
 
-def _distinct(names: list[str]) -> list[str]:
+def distinct(names: list[str]) -> list[str]:
     """Number the columns that have no name, and those that share one."""
     taken: dict[str, None] = {}
     for index, name in enumerate(names):

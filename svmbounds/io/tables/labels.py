@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from svmbounds.io import cells
@@ -69,18 +70,27 @@ def typed(labels: NDArray[np.object_]) -> NDArray[Any]:
     return labels if is_textual else np.array(labels.tolist())
 
 
+def refuse_measurements(
+    labels: NDArray[np.object_], column: Column, others: Sequence[Column]
+) -> None:
+    sizes = Counter(labels[~pd.isna(labels)].tolist())
+    singles = sum(size == 1 for size in sizes.values())
+    is_wide = len(others) > 2 * len(labels)
+    if singles > (3 if is_wide else 5) and 2 * singles > len(sizes):
+        raise DataError(
+            f"{location(column.source, None, column.name)}: with {len(sizes):,} different values "
+            f"in {counted(sizes.total(), 'row')}, this is a measurement or an id, and not a class. "
+            f"{_advice(others)}"
+        )
+
+
 def check_classes(
     labels: NDArray[np.object_], kept: NDArray[np.bool_], column: Column, others: Sequence[Column]
 ) -> tuple[Label, ...]:
-    """The classes of a training table, once it is clear that its label is a class at all."""
+    """The classes of a training table, with a warning if they look like something else."""
     sizes, rows = Counter(labels[kept].tolist()), int(kept.sum())
     singles = [label for label, size in sizes.items() if size == 1]
     where = location(column.source, None, column.name)
-    if len(singles) > 5 and 2 * len(singles) > len(sizes):
-        raise DataError(
-            f"{where}: with {len(sizes):,} different values in {counted(rows, 'row')}, this is a "
-            f"measurement or an id, and not a class. {_advice(others)}"
-        )
     is_scale = len(sizes) > 10 and all(_NUMBERED.fullmatch(str(label)) for label in sizes)
     has_fractions = isinstance(min(sizes), str)
     if column.options.label is None and is_scale and (has_fractions or min(sizes.values()) < 5):
@@ -103,8 +113,14 @@ def _advice(others: Sequence[Column]) -> str:
     most = min(10, len(others[0].lines) // 3)
     few = [c for c in (*others[:50], *others[50:][-50:]) if 2 <= len(c.values) <= most]
     names = [column.name for column in sorted(few, key=Column.holds_numbers)]
-    such_as = f", such as {listing(names, limit=5)}" if names else ""
-    return f"Name the column of classes with --label{such_as}."
+    options = others[0].options
+    if names or options.labels:
+        such_as = f", such as {listing(names, limit=5)}" if names else ""
+        return f"Name the column of classes with --label{such_as}."
+    advice = "Name the column of classes with --label, or give a file of them with --labels."
+    return (
+        advice if options.transpose else f"{advice} If each column is a sample, pass --transpose."
+    )
 
 
 def _numbered_classes(column: Column, numbers: dict[str, Any]) -> dict[str, Label]:

@@ -1,8 +1,9 @@
 """Warn of features that would make an error estimate meaningless."""
 
+import math
 import re
 from collections.abc import Sequence
-from itertools import compress
+from itertools import combinations, compress
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from svmbounds.io.errors import argument, is_numbered, location, warn
+from svmbounds.io.errors import argument, is_numbered, listing, location, warn
 from svmbounds.io.tables.columns import BETWEEN_CELLS, Column
 
 _MIN_ROWS = 10
 _SCREENED_ROWS = 1000
 _MAX_WARNINGS = 5
 _FALSE_ALARM = 1e-3
+_MOST_LEVELS = 12
+_COMBINED_COLUMNS = 20
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|row|key|nr|no)\.?$|^id[\W_]|^#$)|[a-z]I[dD]$")
 _UNIT_OF_STUDY = re.compile(
     r"(subj(ect)?|patient|participant|person|individual|volunteer|donor|animal|mouse|rat|speaker"
@@ -39,14 +42,14 @@ _GIVES_AWAY = (
 )
 
 
-def warn_of_suspects(features: dict[str, NDArray[Any]], y: NDArray[Any], source: str) -> None:
-    """Point out the columns that look like a row id, or that give the label away."""
-    if len(y) < _MIN_ROWS:
-        return
+def warn_of_suspects(features: dict[str, NDArray[Any]], y: NDArray[Any], source: str) -> set[str]:
+    """Point out the columns that give the label away or look like an id, and name the latter."""
+    if len(y) < _MIN_ROWS or not features:
+        return set()
     classes = pd.factorize(y)[0]
     separation_is_news = _chance_of_separation(classes) * len(features) < _FALSE_ALARM
     mixed, fractional = _screen(features, classes)
-    warned = 0
+    findings = {}
     for position, (name, values) in enumerate(features.items()):
         finding = _as_text(values) if values.dtype == object else None
         if finding is None and name not in fractional:
@@ -55,13 +58,19 @@ def warn_of_suspects(features: dict[str, NDArray[Any]], y: NDArray[Any], source:
         if finding in (None, _ROW_ID) and may_tell and _tells(values, classes):
             finding = _SORTED_ROW_ID if finding else _GIVES_AWAY
         if finding:
-            warn(
-                location(source, None, name),
-                f"{finding} leave it out with --drop {argument(name)}.",
-            )
-            warned += 1
-        if warned == _MAX_WARNINGS:
-            return
+            findings[name] = finding
+    together = _spelling_the_label({n: features[n] for n in features if n not in findings}, classes)
+    if len(together) == 1:
+        findings[together[0]] = _GIVES_AWAY
+    elif together:
+        warn(
+            source,
+            f"together, {listing(together)} give the label of every row away. If it is made of "
+            f"them, leave them out with --drop {argument(','.join(together))}.",
+        )
+    for name, finding in list(findings.items())[:_MAX_WARNINGS]:
+        warn(location(source, None, name), f"{finding} leave it out with --drop {argument(name)}.")
+    return {name for name, finding in findings.items() if finding != _GIVES_AWAY}
 
 
 def warn_of_totals(columns: Sequence[Column]) -> None:
@@ -138,6 +147,35 @@ def _tells(values: NDArray[Any], classes: NDArray[np.intp]) -> bool:
     if is_text:
         return bool(5 * (value_changes.sum() + 1) <= len(values))
     return bool(class_changes.sum() < len(np.unique(classes)))
+
+
+def _spelling_the_label(
+    features: dict[str, NDArray[Any]], classes: NDArray[np.intp]
+) -> tuple[str, ...]:
+    """Up to three columns of few values, each of whose combinations has a single class."""
+    few = (n for n, one in features.items() if len(set(one[:30].tolist())) < 2 * _MOST_LEVELS)
+    codes = {name: pd.factorize(features[name], use_na_sentinel=False)[0] for name in few}
+    codes = {name: one for name, one in codes.items() if 0 < one.max() < _MOST_LEVELS}
+    # In a wide table, only those are tried that tell most alone.
+    names = sorted(codes, key=lambda name: -_purity(codes[name], classes))[:_COMBINED_COLUMNS]
+    shares = np.bincount(classes) / len(classes)
+
+    def cells(together: Sequence[str], rows: int | None = None) -> Any:
+        return sum(codes[name][:rows] * _MOST_LEVELS**i for i, name in enumerate(together))
+
+    for together in (some for size in (1, 2, 3) for some in combinations(names, size)):
+        if all(_purity(cells(together, n), classes[:n]) == 1 for n in (_SCREENED_ROWS, None)):
+            sizes = np.unique(cells(together), return_counts=True)[1]
+            chance = (shares ** sizes[:, None]).sum(axis=1).prod()  # Were the labels noise.
+            if chance * math.comb(len(codes), len(together)) < _FALSE_ALARM:
+                return tuple(name for name in codes if name in together)
+    return ()
+
+
+def _purity(cells: NDArray[np.intp], classes: NDArray[np.intp]) -> float:
+    """The chance that a row has the class of one drawn from its cell."""
+    pairs, counts = np.unique(classes * _MOST_LEVELS**3 + cells, return_counts=True)
+    return float((counts**2 / np.bincount(cells)[pairs % _MOST_LEVELS**3]).sum() / len(cells))
 
 
 def _chance_of_separation(classes: NDArray[np.intp]) -> float:

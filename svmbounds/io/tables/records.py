@@ -1,14 +1,20 @@
-"""Split delimited text into records, finding the separator if need be."""
+"""Records of cells, which every format is turned into, and how delimited text is split."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from svmbounds.io.cells import PADDING, is_number
 from svmbounds.io.errors import DataError, location
+from svmbounds.io.options import ReadOptions
+from svmbounds.io.source import File
+
+if TYPE_CHECKING:
+    from svmbounds.io.tables.sparse import SparseCells
 
 MAX_COLUMNS = 1_000_000
 
@@ -21,6 +27,38 @@ _SAMPLE_CELLS = 30
 class Record(NamedTuple):
     line: int
     cells: list[str]
+
+
+@dataclass(frozen=True)
+class Content:
+    """A file's records, and what its format says of them."""
+
+    records: Callable[[], Iterable[Record]]
+    """Gives them anew at each call."""
+    source: str
+    options: ReadOptions
+    notes: Sequence[str] = ()
+    separator: str = "\t"
+    is_sheet: bool = False
+    hidden: Sequence[range] = ()
+    spare: Sequence[int] = ()
+    """The columns that name the rows, and are no features."""
+    sparse: "SparseCells | None" = None
+
+    @classmethod
+    def of(cls, records: list[Record], source: str, options: ReadOptions, *notes: str) -> Self:
+        kept = [record for record in records if record.line not in options.skip_line]
+        return cls(lambda: kept, source, options, notes)
+
+
+def within_limits(records: Iterable[Record], file: File) -> list[Record]:
+    """Collect the records of a packed format, unless they are too many for so small a file."""
+    collected, size = [], 0
+    for record in records:
+        size += len(record.cells) + sum(map(len, record.cells))
+        file.check_expansion(size)
+        collected.append(record)
+    return collected
 
 
 def split_records(lines: Sequence[str], separator: str, source: str) -> Iterator[Record]:
@@ -43,9 +81,12 @@ def split_records(lines: Sequence[str], separator: str, source: str) -> Iterator
                 yield Record(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
+        fault = f"a quotation mark opens a cell that does not end ({error})"
+        if reader.line_num == line:
+            fault = f"a cell has more than the limit of {csv.field_size_limit():,} characters"
         raise DataError(
-            f"{location(source, line)}: a quotation mark opens a cell that does not end "
-            f"({error}). Mend the line, or leave it out with --skip-line {line}."
+            f"{location(source, line)}: {fault}. Mend the line, or leave it out with "
+            f"--skip-line {line}."
         ) from error
 
 
@@ -69,18 +110,20 @@ def _plausibility(lines: list[str], separator: str) -> float:
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
         return 0.0
-    width, agreeing = widths.most_common(1)[0]
-    cells = [cell.strip() for row in rows if len(row) == width for cell in row[:_SAMPLE_CELLS]]
-    whole = sum(not _looks_like_several(cell, separator) for cell in cells)
-    return agreeing / len(rows) * (whole + 0.5) / (len(cells) + 0.5)
+    width, _ = widths.most_common(1)[0]
+    agreeing = [row[:_SAMPLE_CELLS] for row in rows if len(row) == width]
+    # One doubtful cell spoils a row. A share of the cells would favour cutting text into words.
+    doubtful = sum(any(_looks_like_several(cell, separator) for cell in row) for row in agreeing)
+    return (len(agreeing) - doubtful / 2) / len(rows)
 
 
 def _looks_like_several(cell: str, separator: str) -> bool:
-    if is_number(cell):
+    if is_number(cell.strip()) and not cell.endswith(","):
         return False
-    if any(mark in cell for mark in '\t;|,"'):
+    if any(mark in cell for mark in '\t;|,"' if mark != separator):
         return True
-    return separator == "," and any(map(is_number, cell.split(maxsplit=3)))
+    # Cut at its decimal commas, "0,5 1,5" leaves "5 1".
+    return separator == "," and len(words := cell.split()) > 1 and all(map(is_number, words[:2]))
 
 
 def _check_quotes(lines: Sequence[str], separator: str) -> None:

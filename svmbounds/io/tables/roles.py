@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from svmbounds.io.cells import loose
@@ -22,6 +22,7 @@ class Roles:
     label: int | None
     groups: int | None
     subgroups: int | None
+    time: int | None
     kept: Sequence[int]
 
 
@@ -74,28 +75,38 @@ class _Finder:
         return {self.chosen(part, option) for part in parts}
 
 
-def training_roles(names: Sequence[str], source: str, options: ReadOptions) -> Roles:
+def training_roles(
+    names: Sequence[str], source: str, options: ReadOptions, spare: Collection[int]
+) -> Roles:
+    """The `spare` columns can have any role but that of a feature."""
     find = _Finder(names, source)
-    unused = find.all_chosen(options.drop, "--drop")
     groups = find.optional(options.groups, "--groups")
     subgroups = find.optional(options.by, "--by")
-    free = [index for index in range(len(names)) if index not in unused and index != groups]
+    time = find.optional(options.time, "--time")
+    if options.group_pattern and groups is None:
+        raise DataError(f"{source}: --group-pattern needs a column. Name it with --groups.")
+    taken: dict[int | None, str] = dict.fromkeys(find.all_chosen(options.drop, "--drop"), "--drop")
+    taken |= {time: "--time", groups: "--groups"}
+    free = [index for index in range(len(names)) if index not in taken]
     if len(free) < 2:
+        remedy = (
+            "Leave fewer out" if len(names) > 1 else "If the file has more, name its --separator"
+        )
         raise DataError(
             f"{source}: a label and at least one feature are needed, but there is only "
-            f"{counted(len(free), 'column')} to use. If the file has more, name its --separator."
+            f"{counted(len(free), 'column')} to use. {remedy}."
         )
     if (label := find.optional(options.label, "--label")) is None:
         label = free[-2] if free[-1] == subgroups else free[-1]
     if label not in free or label == subgroups:
-        option = "--by" if label == subgroups else "--groups" if label == groups else "--drop"
+        option = "--by" if label == subgroups else taken[label]
         raise DataError(
             f"{source}: {quoted(names[label])} is the label, so it cannot be given to {option} too."
         )
-    features = {names[index]: index for index in free if index != label}
+    features = {names[index]: index for index in free if index != label and index not in spare}
     text = find.all_chosen(options.categorical, "--categorical")
     kept = sorted(find.all_chosen(options.keep, "--keep"))
-    return Roles(features, text, label, groups, subgroups, kept)
+    return Roles(features, text, label, groups, subgroups, time, kept)
 
 
 def roles_like(layout: Layout, heading: Heading, source: str, options: ReadOptions) -> Roles:
@@ -127,13 +138,15 @@ def roles_like(layout: Layout, heading: Heading, source: str, options: ReadOptio
         )
     if label is None and (label := find.named(label_name)) in unused:
         label = None
+    if label is None and options.labels is not None:
+        label = len(heading.names) - 1
     text = {features[name] for name in layout.text_features}
     groups = None if layout.groups is None else find.named(layout.groups)
     subgroups = None if options.by is None else find.named(str(options.by))
     if options.by is not None and subgroups is None:
         warn(source, f"there is no column {quoted(options.by)}, so these rows have no subgroups.")
     kept = sorted(own.all_chosen(options.keep, "--keep"))
-    return Roles(features, text, label, groups, subgroups, kept)
+    return Roles(features, text, label, groups, subgroups, None, kept)
 
 
 def _names_by_position(

@@ -1,38 +1,67 @@
-"""The cells of one sheet of an Excel or OpenDocument workbook."""
+"""The cells of one sheet of an Excel or OpenDocument workbook.
+
+A few bytes can describe millions of cells, and calamine aborts the process that lacks the memory
+for them. So this module runs as a process of its own, under limits.
+"""
 
 import io
-import zipfile
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from svmbounds.io.cells import loose, spell
-from svmbounds.io.errors import DataError, listing, quoted
-from svmbounds.io.source import check_size
-from svmbounds.io.tables.records import Record
+from svmbounds.io.errors import DataError, listing, location, quoted, warn
+from svmbounds.io.options import ReadOptions
+from svmbounds.io.source import MAX_EXPANSION, File
+from svmbounds.io.tables import markup
+from svmbounds.io.tables.records import Content, Record, within_limits
 
-_ZIP = b"PK\x03\x04"
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_FREE_BYTES = 2**30
+_FREE_SECONDS = 4
+_BYTES_A_SECOND = 20_000
 
 
-def is_workbook(content: bytes) -> bool:
-    return content.startswith((_ZIP, _OLD_EXCEL))
+def is_workbook(file: File) -> bool:
+    return file.content.startswith((markup.ZIP, markup.OLD_EXCEL))
 
 
-def read_sheet(content: bytes, source: str, sheet: str | None) -> tuple[str, list[Record]]:
-    """The name and the rows of the chosen sheet, or of the only one that holds a table."""
-    try:
-        if content.startswith(_ZIP):
-            parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
-            check_size(source, sum(part.file_size for part in parts), len(content))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        names = _candidates(book, sheet, source)
-        sheets = {name: _records(book.get_sheet_by_name(name)) for name in names}
-    except (CalamineError, zipfile.BadZipFile, OSError) as error:
+def read_sheet(file: File, options: ReadOptions) -> Content:
+    """The chosen sheet, or the only one that holds a table."""
+    child = subprocess.run(
+        [sys.executable, "-P", "-m", __name__],
+        input=pickle.dumps((file, options.sheet)),
+        capture_output=True,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "RUST_BACKTRACE": "0"},
+    )
+    if child.returncode:
+        said = child.stderr.decode(errors="replace").partition("\nnote:")[0].splitlines()
+        cause = quoted(said[-1].split(": ", 1)[-1]) if said else "it takes too long"
         raise DataError(
-            f"{source}: this is a damaged, protected or oversized workbook, or another kind of "
-            f"archive ({error}). Unpack it, or save the table as CSV or a plain workbook."
-        ) from error
+            f"{file.name}: this is a damaged, protected or oversized workbook, or another kind of "
+            f"archive ({cause}). Unpack it, or copy the table alone to a new workbook or to CSV."
+        )
+    answer = pickle.loads(child.stdout)
+    if isinstance(answer, DataError):
+        raise answer
+    name, records, (hidden_columns, hides_rows) = answer
+    if hides_rows:
+        warn(file.name, "some rows are hidden or filtered out. They are read like the others.")
+    content = Content.of(records, file.name, options, f"Read the sheet {quoted(name)}.")
+    return replace(content, is_sheet=True, hidden=hidden_columns)
 
+
+def _table_sheet(file: File, wanted: str | None) -> tuple[str, list[Record], markup.Hidden]:
+    book = CalamineWorkbook.from_filelike(io.BytesIO(markup.without_false_zeros(file)))
+    sheets = {
+        name: within_limits(_records(book.get_sheet_by_name(name), file.name), file)
+        for name in _candidates(book, wanted, file.name)
+    }
     # A sheet of notes is much shorter than the data, or has a single column.
     sizes = {
         name: sum(len(cells) - cells.count("") > 1 for _, cells in rows)
@@ -42,10 +71,10 @@ def read_sheet(content: bytes, source: str, sheet: str | None) -> tuple[str, lis
     tables = [name for name, size in sizes.items() if size > sizes[largest] / 2 or size >= 20]
     if len(tables) > 1:
         raise DataError(
-            f"{source}: the sheets {listing(tables)} each hold a table. Choose one with --sheet, "
-            "or save the right one as a file of its own."
+            f"{file.name}: the sheets {listing(tables)} each hold a table. Choose one with "
+            "--sheet, or save the right one as a file of its own."
         )
-    return largest, sheets[largest]
+    return largest, sheets[largest], markup.hidden(file.content, book.sheet_names.index(largest))
 
 
 def _candidates(book: CalamineWorkbook, wanted: str | None, source: str) -> list[str]:
@@ -59,14 +88,40 @@ def _candidates(book: CalamineWorkbook, wanted: str | None, source: str) -> list
     return [known[loose(str(wanted))]]
 
 
-def _records(sheet: CalamineSheet) -> list[Record]:
-    rows = sheet.to_python(skip_empty_area=False)
+def _records(sheet: CalamineSheet, source: str) -> Iterator[Record]:
+    rows, margin, index = {}, [""] * (sheet.start or (0, 0))[1], -1
+    try:
+        for index, row in enumerate(sheet.iter_rows()):
+            if row.count("") < len(row):
+                rows[index] = [*margin, *row]
+    except OverflowError:
+        raise DataError(
+            f"{location(source, index + 2)}: a cell is formatted as a time, but is too large to be "
+            "one. Format it as a number."
+        ) from None
     # Cells merged down a column share their value, except in the heading, above all numbers.
-    body = next((i for i, row in enumerate(rows) if {float, int} & set(map(type, row))), 0)
+    body = next((i for i, row in rows.items() if {float, int} & set(map(type, row))), 0)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        if bottom >= body and top < len(rows) and left < len(rows[top]):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
-    filled = ((line, row) for line, row in enumerate(rows, start=1) if row.count("") < len(row))
-    records = (Record(line, list(map(spell, row))) for line, row in filled)
-    return [record for record in records if "".join(record.cells).strip()]
+        if bottom >= body and left < len(rows.get(top, ())):
+            for below in filter(None, map(rows.get, range(top + 1, bottom + 1))):
+                below[left] = rows[top][left]
+    records = (Record(index + 1, list(map(spell, row))) for index, row in rows.items())
+    return (record for record in records if "".join(record.cells).strip())
+
+
+def _answer_parent() -> None:
+    file, wanted = pickle.load(sys.stdin.buffer)
+    with suppress(ImportError, ValueError):  # Windows has no limits, and a lower one may be set.
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_CPU, (_FREE_SECONDS + file.size // _BYTES_A_SECOND,) * 2)
+        resource.setrlimit(resource.RLIMIT_AS, (_FREE_BYTES + MAX_EXPANSION * file.size,) * 2)
+    try:
+        pickle.dump(_table_sheet(file, wanted), sys.stdout.buffer)
+    except DataError as refusal:
+        pickle.dump(refusal, sys.stdout.buffer)
+
+
+if __name__ == "__main__":
+    _answer_parent()

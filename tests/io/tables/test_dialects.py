@@ -12,7 +12,7 @@ import pytest
 
 from svmbounds.io import DataError, DataWarning, read_table
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*the label of every row away")
 
 HEADER = "größe,dose,site,outcome\n"
 ROWS = "171,0.5,Zürich,sick\n168,-1.25,Bern,well\n180,1200.75,Zürich,well\n168,2,Bern,sick\n"
@@ -170,6 +170,44 @@ def test_an_encoding_other_than_utf_8_is_named(read, encoding, word):
     named = [note for note in table.notes if "not UTF-8" in note]
     assert len(named) == (0 if encoding.startswith("utf-8") else 1)
     assert all(encoding in note for note in named)
+
+
+MIXED = "".join(f"{i * i % 7},{['sain', 'décédé'][i % 2]}\n" for i in range(20))
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        (f"x,y\n{MIXED}".encode() + MIXED.encode("cp1252"), 23),
+        (f"x,y\n{MIXED}".encode("cp1252") + MIXED.encode(), 3),
+        ("血压,浓度,结果\n高,0.5,阴性\n低,0.7,阳性\n".encode("gbk"), 1),
+    ],
+)
+def test_mixed_and_eastern_encodings_are_not_read_as_western(read, content, line):
+    with pytest.raises(DataError, match=f"line {line}: .*mixes encodings.*--encoding"):
+        read(content)
+
+
+@pytest.mark.parametrize("has_header", [True, False])
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("position", [0, 2])
+@pytest.mark.parametrize(
+    "text", ["Grade {} or 4", "{} Jan 2020", "1, 2 or {} of the 9 signs", "a;b;c;{}", "{} 5 6"]
+)
+def test_a_cell_is_not_cut_at_what_it_holds(read, text, position, separator, has_header):
+    has_header |= ";" in text  # Only a header can tell which of two marks is the separator.
+    cell = f'"{text}"' if separator in text else text
+    rows = [[f"{i}.5", f"{i * i % 7}.25"] for i in range(8)]
+    for i, row in enumerate(rows):
+        row.insert(position, cell.format(i % 2))
+    lines = [["a", "b", "c"]] * has_header + rows
+    table = read("".join(separator.join(line) + "\n" for line in lines), label=position + 1)
+    assert table.layout.classes == (text.format(0), text.format(1))
+    assert table.X.shape == (8, 2)
+
+
+def test_decimal_commas_between_spaces_without_a_header(read):
+    assert read("0,5 1,5 p\n2,5 3,5 q\n").X.to_numpy().tolist() == [[0.5, 1.5], [2.5, 3.5]]
 
 
 def test_bytes_that_windows_1252_lacks_are_latin_1(read):

@@ -3,7 +3,6 @@
 import warnings
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from svmbounds.io import DataError, DataWarning
@@ -214,14 +213,45 @@ def test_files_without_a_table(read, content, message):
         read(content)
 
 
-@pytest.mark.parametrize("classes", [["p", "q"], [0, 1], list("ABCDEFGHIJKLMNO")])
-@pytest.mark.parametrize("line", [2, 22])
-def test_a_transposed_table(read, classes, line):
-    table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 20))).add_prefix("gene")
-    table.insert(line - 2, "class", np.resize(classes, 30))
-    warnings.simplefilter("ignore")  # A row of words below the header is taken for units.
-    with pytest.raises(DataError, match=f"looks transposed.*line {line}"):
-        read(table.T.add_prefix("sample").to_csv())
+@pytest.mark.parametrize(
+    ("text", "options", "remedy"),
+    [
+        ("a,b,y\n,1,p\n2,,q\n", {}, "Pass --missing impute to fill the values in."),
+        (
+            "a,b,y\n,1,p\n2,,q\n",
+            {"missing": "drop"},
+            "Pass --missing impute to fill the values in.",
+        ),
+        ("a,b,y\n,1,p\n2,3,q\n4,5,q\n", {}, "Pass --missing impute to fill the values in."),
+        ("a,who,y\n1,,p\n2,,q\n", {"groups": "who"}, "Fill the values in."),
+    ],
+)
+def test_no_remedy_is_offered_that_would_leave_nothing_to_learn(read, text, options, remedy):
+    with pytest.raises(DataError) as refusal:
+        read(text, label="y", **options)
+    assert str(refusal.value).endswith(f"lack one). {remedy}")
+
+
+def test_one_line_is_not_offered_as_the_remedy_for_many(read):
+    with pytest.raises(DataError, match="Correct the 2 such cells, or mark"):
+        read("a,y\n1,p\n<1,q\n2,q\n3,p\n<1,p\n")
+
+
+def test_an_error_names_the_label_if_it_was_guessed(read):
+    with pytest.raises(DataError, match="The label was taken to be 'y'; --label names another"):
+        read(INCOMPLETE)
+    with pytest.raises(DataError, match=r"values in\.$"):
+        read(INCOMPLETE, label="y")
+
+
+def test_a_long_cell_is_not_blamed_on_a_quotation_mark(read):
+    with pytest.raises(DataError, match="line 2: a cell has more than the limit of 131,072"):
+        read("a,y\n" + "x" * 140_000 + ",u\nb,v\nb,u\n")
+
+
+def test_imputation_is_reported_by_column(read):
+    notes = read(INCOMPLETE + "5,,q\n", missing="impute").notes
+    assert any("3 missing values, in 'b' (2), 'a' (1)" in note for note in notes)
 
 
 def test_an_unnamed_row_of_totals_gets_a_remedy_that_works(read):

@@ -53,6 +53,26 @@ def test_a_column_of_subjects_suggests_groups(read, honest, name, values):
     assert read(honest.to_csv(index=False), groups=name).warnings == ()
 
 
+@pytest.mark.parametrize("factors", [["strain", "drug"], ["strain", "drug", "dose"]])
+def test_columns_that_together_spell_the_label(read, honest, factors):
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(rng.integers(0, 3, (60, 200))).add_prefix("snp")
+    table["strain"], table["drug"] = rng.choice(["wild", "mutant"], 60), rng.choice(["a", "b"], 60)
+    table["dose"] = rng.choice([0.5, 2], 60)
+    text = table.assign(arm=table[factors].astype(str).agg("-".join, axis=1)).to_csv(index=False)
+    with pytest.warns(DataWarning, match=f"together.*--drop {','.join(factors)}[.]"):
+        read(text)
+    assert read(text, drop=",".join(factors)).warnings == ()
+
+
+@pytest.mark.parametrize("rows", [12, 30, 100])
+def test_columns_of_noise_do_not_spell_the_label(read, rows):
+    rng = np.random.default_rng(rows)
+    for levels in (2, 5, 10):
+        table = pd.DataFrame(rng.integers(0, levels, (rows, 30))).add_prefix("item")
+        assert read(table.assign(y=np.arange(rows) % 4 == 1).to_csv(index=False)).warnings == ()
+
+
 def test_sample_numbers_in_a_file_without_a_header(read, honest):
     numbers = np.random.default_rng(1).choice(400_000, 60) + 1_000_000
     numbers[5::12] = numbers[4::12]

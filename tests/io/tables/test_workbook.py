@@ -4,9 +4,11 @@ import io
 import openpyxl
 import pandas as pd
 import pytest
+import xlsxwriter
 import xlwt
 
 from svmbounds.io import DataError, DataWarning
+from tests.io import workbooks
 
 ROWS = [["dose", "smokes", "y"], [1.234, True, 1], ["2,5", False, 0], [3, True, 1]]
 
@@ -65,12 +67,14 @@ def test_a_number_that_became_a_date_is_a_stray(read):
         read(workbook(Data=rows))
 
 
-def as_xls(rows):
+def as_xls(rows, hidden=None):
     book, content = xlwt.Workbook(), io.BytesIO()
     sheet = book.add_sheet("Data")
     for line, row in enumerate(rows):
         for column, value in enumerate(row):
             sheet.write(line, column, value)
+    if hidden is not None:
+        sheet.col(hidden).hidden = sheet.row(hidden).hidden = True
     book.save(content)
     return content.getvalue()
 
@@ -114,9 +118,68 @@ def test_formulas_that_were_never_calculated(read):
         read(content, label="b")
 
 
-def test_a_stray_cell_in_the_far_corner_is_refused(read):
+def as_xlsx(rows, hidden=None, results=None):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        book.add_worksheet("Empty").set_column(0, 0, options={"hidden": True})
+        sheet = book.add_worksheet()
+        for line, row in enumerate(rows):
+            sheet.write_row(line, 0, row)
+        for line, result in enumerate(results or (), 1):
+            sheet.write_formula(line, 1, "=A2-1", value=result)
+        if hidden is not None:
+            sheet.set_column(hidden, hidden, options={"hidden": True})
+            sheet.set_row(hidden, options={"hidden": True})
+    return content.getvalue()
+
+
+def test_a_formula_that_was_never_calculated_is_not_zero(read):
+    rows = [["a", "b", "y"], [1, "=A2-1", "p"], [2, "=A3-1", "q"]]
+    with pytest.warns(DataWarning, match=r"left out 'b'.*never calculated"):
+        assert list(read(as_xlsx(rows)).X) == ["a"]
+    assert read(as_xlsx(rows, results=[0, 1])).X["b"].tolist() == [0, 1]
+    with pytest.raises(DataError, match="line 3, column 'b': the value is missing"):
+        read(as_xlsx(rows, results=[0, "#DIV/0!"]))
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_missing"),
+    [("#DIV/0!", True), ("Err:502", True), (None, True), ("0", False), ("0.00 €", False)],
+)
+def test_a_failed_formula_of_ods_is_not_zero(read, shown, is_missing):
+    cell = '<table:table-cell table:formula="of:=1/0" office:value-type="float" office:value="0"'
+    cell += "/>" if shown is None else f"><text:p>{shown}</text:p></table:table-cell>"
+    row = workbooks.ods_row(cell + workbooks.ods_cell(2) + workbooks.ods_cell("u"))
+    table = read(workbooks.ods(workbooks.ODS_TABLE + row), missing="impute")
+    assert table.X["a"].isna().tolist() == [False] * 8 + [is_missing]
+
+
+def as_hiding_ods(rows, hidden):
+    columns = (
+        f'<table:table-column table:number-columns-repeated="{hidden}"/>'
+        '<table:table-column table:visibility="collapse"/>'
+    )
+    lines = [workbooks.ods_row("".join(map(workbooks.ods_cell, row))) for row in rows]
+    lines[hidden] = lines[hidden].replace(">", ' table:visibility="filter">', 1)
+    return workbooks.ods(columns + "".join(lines))
+
+
+@pytest.mark.parametrize("write", [as_xls, as_xlsx, as_hiding_ods])
+@pytest.mark.filterwarnings("ignore::svmbounds.io.DataWarning")
+def test_what_is_hidden_is_not_used_in_silence(read, write):
+    content = write([["a", "y", "old"], [1, "p", 0], [2, "q", 0], [3, "p", 1]], hidden=2)
+    with pytest.raises(DataError, match=r"column 'old'.*it is hidden.*--drop old"):
+        read(content)
+    rows, columns = read(content, label="y").warnings
+    assert "rows are hidden" in rows
+    assert "the sheet hides 'old'" in columns
+
+
+def test_a_large_number_formatted_as_a_duration(read):
     book, content = openpyxl.Workbook(), io.BytesIO()
-    book.active["A1"] = book.active["XFD1048576"] = "x"
+    for row in workbooks.TABLE:
+        book.active.append(row)
+    book.active["A3"], book.active["A3"].number_format = 1_700_000_000, "[h]:mm"
     book.save(content)
-    with pytest.raises(DataError, match="oversized workbook"):
+    with pytest.raises(DataError, match="line 3: a cell is formatted as a time"):
         read(content.getvalue())
