@@ -49,7 +49,7 @@ _SERIES_64 = (
 
 
 @helper
-def exp2_minus(x: Lanes, shift: float, short_series: bool = False) -> Lanes:
+def exp2_minus(x: Lanes, shift: float, short_series: bool) -> Lanes:
     """2**x - shift, for any x whose power does not overflow."""
     x = maximum(x, _LOWEST_32 if is_single(x) else _LOWEST_64)
     rounder = _ROUNDER_32 if is_single(x) else _ROUNDER_64
@@ -69,7 +69,7 @@ def exponentiate(out: Reals, values: Reals, scale: float, shift: float) -> None:
     scale *= LOG2_E
     for row in range(values.shape[0]):
         for column in range(0, values.shape[1], width_of(values)):
-            store(out, (row, column), exp2_minus(load(values, (row, column)) * scale, shift))
+            store(out, (row, column), exp2_minus(load(values, (row, column)) * scale, shift, False))
 
 
 @compiled

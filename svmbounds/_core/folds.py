@@ -3,9 +3,7 @@
 A held-out row just has its upper bound set to 0, so its decision value is read off the gradient.
 """
 
-import math
-
-from .arrays import Floats, Indices
+from .arrays import Floats
 from .block import catch_up
 from .dual import Dual
 from .jit import compiled
@@ -27,16 +25,3 @@ def start_fold(gram: Floats, dual: Dual, start: Floats, upper: Floats, total: fl
         store(dual.upper, at, load(upper, at))
     rebalance(dual, total)
     catch_up(gram, dual, known)
-
-
-@compiled
-def predict_fold(
-    sides: Indices, gradient: Floats, signs: Floats, slots: Indices, bias: float
-) -> float:
-    """Write 0 or 1 for each held-out slot, and return the least distance from the border."""
-    nearest = math.inf
-    for at in range(len(slots)):
-        value = gradient[slots[at]] * signs[slots[at]] + bias
-        sides[at] = value > 0
-        nearest = abs(value) if abs(value) < nearest else nearest
-    return nearest

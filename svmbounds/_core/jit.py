@@ -1,9 +1,13 @@
 """The decorators that compile the core, and their cache on disk."""
 
+import atexit
 import contextlib
 import gc
 import hashlib
+import os
 import pickle
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -11,6 +15,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 if numba.config.DISABLE_JIT:
     raise ImportError(
@@ -20,26 +25,46 @@ if numba.config.DISABLE_JIT:
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Serial code without the GIL: Numba's own thread pool does not survive a fork.
 # Of fast-math only fused multiply-add is allowed, because the solver relies on infinities.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+_ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract"}}
+# Serial code without the GIL: Numba's own thread pool does not survive a fork.
+_OPTIONS: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True, **_ARITHMETIC}
+# A later Numba may change the internals of `compiler.py`, so it compiles in its own, slower way.
+_IS_TRIED = numba.version_info.short <= (0, 68)
+if _IS_TRIED:
+    from .compiler import Compiler, register_helper
+
+    _OPTIONS["pipeline_class"] = Compiler
+
 _SOURCES = hashlib.sha256(
     b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 ).hexdigest()
+# Damaged, as by a crash; or left by another version, and naming a type that is gone.
+_UNREADABLE = (OSError, EOFError, pickle.UnpicklingError, AttributeError, ImportError)
 
 
 class _CoreCache(FunctionCache):  # type: ignore[misc]
     """Goes stale when any file of the core changes; Numba watches only the function's own."""
 
+    writer: subprocess.Popen[bytes] | None = None  # a process that is compiling the function
+
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self._cache_file._source_stamp = _SOURCES
 
+    def is_empty(self) -> bool:
+        with contextlib.suppress(*_UNREADABLE):
+            return not self._cache_file._load_index()
+        return True
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        if self.writer is not None:
+            self.writer.wait()
+        # Numba would first import its versions of NumPy's functions, which only compiling needs.
+        rtsys.initialize(target_context)
         try:
-            loaded = super().load_overload(sig, target_context)
-        # Damaged, as by a crash; or left by another version, and naming a type that is gone.
-        except (OSError, EOFError, pickle.UnpicklingError, AttributeError, ImportError):
+            loaded = self._load_overload(sig, target_context)
+        except _UNREADABLE:
             with contextlib.suppress(OSError):
                 self.flush()
             return None
@@ -65,7 +90,7 @@ def _without_collection() -> Iterator[None]:
 
 def compiled(function: Function) -> Function:
     """Compile a function that Python calls."""
-    dispatcher = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(**_OPTIONS)(function)
     dispatcher.compile = _without_collection()(dispatcher.compile)
     with contextlib.suppress(RuntimeError):  # Raised where no folder is writable.
         dispatcher._cache = _CoreCache(function)
@@ -75,16 +100,36 @@ def compiled(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """Compile a function that allocates nothing and that only compiled code calls.
 
-    It gets neither reference counting nor a Python wrapper, which halves its compile time.
+    It takes no default or keyword arguments, and its exceptions are lost.
     """
-    decorate = numba.extending.register_jitable(_nrt=False, no_cfunc_wrapper=True, **_OPTIONS)
-    return cast(Function, decorate(function))
+    if not _IS_TRIED:
+        return cast(Function, numba.extending.register_jitable(_nrt=False, **_OPTIONS)(function))
+    register_helper(function, _ARITHMETIC)
+    return function
 
 
 def inlined(function: Function) -> Function:
-    """Paste a function into its only caller. That saves compile time: Numba optimises a
-    function again in each of its callers."""
+    """Paste a function into its caller. Unlike a helper, it may allocate."""
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+def compile_elsewhere(function: Any, module: str) -> None:
+    """Unless `function` is cached, start running `module`, which calls it and so caches it.
+
+    This process waits for that when it first needs the function.
+    """
+    cache = function._cache
+    if isinstance(cache, _CoreCache) and cache.writer is None and cache.is_empty():
+        with contextlib.suppress(OSError):
+            cache.writer = subprocess.Popen(
+                [sys.executable, "-P", "-m", module],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+            atexit.register(cache.writer.wait)
+            atexit.register(cache.writer.kill)  # The last to be registered runs first.
 
 
 def on_first_compile(callback: Callable[[], object]) -> None:

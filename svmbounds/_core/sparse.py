@@ -52,9 +52,8 @@ def fill_sparse_products(
             feature, value = left.columns[entry], left.values[entry]
             # Unsigned indices spare a test for negative ones in the innermost loop.
             for other in range(uint64(right.starts[feature]), uint64(right.starts[feature + 1])):
-                products[uint64(right.columns[other])] += _product(
-                    value, right.values[other], power
-                )
+                product = _product(value, right.values[other], power)
+                products[uint64(right.columns[other])] += product
 
 
 @helper

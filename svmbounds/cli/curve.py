@@ -13,7 +13,14 @@ import click
 from svmbounds.cli import option_groups as shared
 from svmbounds.cli.certify import measuring
 from svmbounds.cli.data_options import DataSource, data_options
-from svmbounds.cli.messages import announce_compilation, in_flags, note, paragraph, silence_notes
+from svmbounds.cli.messages import (
+    announce_compilation,
+    in_flags,
+    note,
+    paragraph,
+    prepare_to_train,
+    silence_notes,
+)
 from svmbounds.cli.outputs import check_figure_path, save_figure, save_table
 from svmbounds.cli.svm_options import about_positive_class, svm_options
 from svmbounds.io.atomic import check_outputs
@@ -73,6 +80,7 @@ def command(
     if plot is not None:
         check_figure_path(plot)
     check_outputs([out, plot], [data.path, unlabelled])
+    prepare_to_train()
     table = data.read()
     svm = about_positive_class(svm, table.layout.classes)
     more = None if unlabelled is None else data.read_unlabelled(unlabelled, table)

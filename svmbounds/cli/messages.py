@@ -37,6 +37,16 @@ def announce_compilation() -> None:
         on_first_compile(lambda: _interject(_COMPILING))
 
 
+def prepare_to_train() -> None:
+    """On a first run, set a second core to compile the solver. Call it before reading the data."""
+    from joblib import cpu_count
+
+    from svmbounds._core.ahead import compile_solver_ahead
+
+    if cpu_count() > 1:
+        compile_solver_ahead()
+
+
 class WarningPrinter:
     """A `warnings.showwarning` that prints each message once, on one line."""
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from svmbounds.cli.data_options import DataSource, data_options
-from svmbounds.cli.messages import announce_compilation, note
+from svmbounds.cli.messages import announce_compilation, note, prepare_to_train
 from svmbounds.cli.option_groups import (
     OUTPUT_FILE,
     CommandWithHeadings,
@@ -81,6 +81,7 @@ def command(
         raise click.UsageError("This search is over nu, so it takes no -c. Give -c to certify.")
     if plot is not None:
         check_figure_path(plot)
+    prepare_to_train()
     table = data.read()
     svm = about_positive_class(svm, table.layout.classes)
     for remark in table.notes:

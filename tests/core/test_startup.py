@@ -28,10 +28,10 @@ def package(tmp_path):
     return shutil.copytree(Path(svmbounds.__file__).parent, tmp_path / "svmbounds", ignore=ignored)
 
 
-def run(package, stderr=None, **settings):
+def run(package, stderr=None, script=PROBE, **settings):
     inherited = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
     environment = inherited | {"PYTHONPATH": str(package.parent)} | settings
-    command = [sys.executable, "-c", PROBE]
+    command = [sys.executable, "-c", script]
     # `-c` imports from the working directory first.
     options = {"env": environment, "cwd": package.parent, "text": True, "timeout": 120}
     return subprocess.check_output(command, stderr=stderr, **options).split()
@@ -75,3 +75,40 @@ def test_an_install_with_nowhere_to_write_works(package, tmp_path):
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path / "home"))
     assert run(package, **nowhere) == ["compiling", "0.3679"]
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_a_numba_too_new_to_have_been_tried_compiles_in_its_own_way(package):
+    future = "import numba; numba.version_info = numba.version_info._replace(short=(1, 0))"
+    (package / "_core" / "compiler.py").write_text("raise ImportError('its internals changed')")
+    assert run(package, script=future + PROBE) == ["compiling", "0.3679"]
+
+
+ELSEWHERE = """
+from svmbounds._core.exponential import exponentiate
+from svmbounds._core.jit import compile_elsewhere
+compile_elsewhere(exponentiate, "probe")
+"""
+
+
+def test_what_a_second_process_compiles_is_only_loaded(package):
+    (package.parent / "probe.py").write_text(PROBE)
+    assert run(package, script=ELSEWHERE + PROBE) == ["0.3679"]
+
+
+def test_if_the_second_process_fails_the_first_compiles(package):
+    (package.parent / "probe.py").write_text("raise SystemExit(1)")
+    assert run(package, script=ELSEWHERE + PROBE) == ["compiling", "0.3679"]
+
+
+def test_a_small_fit_needs_only_the_solver_that_is_compiled_ahead():
+    script = """
+import runpy
+from svmbounds._core.block import solve_block
+runpy.run_module("svmbounds._core.ahead", run_name="__main__")
+print(len(solve_block.signatures))
+from sklearn.datasets import make_moons
+from svmbounds import NuSVC
+NuSVC().fit(*make_moons(1000, noise=0.2, random_state=0))
+print(len(solve_block.signatures))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"1", b"1"]

@@ -8,17 +8,27 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.np.arrayobj import populate_array
+from numba.core.errors import TypingError
 
 from .vector import LanesType, primitive, shuffle, spread_over
 
 
+def _item(context: Any, builder: Any, kind: Any, array: Any, index: list[Any]) -> Any:
+    """The address of `array[index]`, in a fifth of the instructions that Numba would emit."""
+    if kind.layout != "C":
+        raise TypingError(f"Lanes need a contiguous array, not {kind}.")
+    field, offset = context.data_model_manager[kind].get_field_position, index[0]
+    for axis in range(1, kind.ndim):
+        length = builder.extract_value(array, [field("shape"), axis])
+        offset = builder.add(builder.mul(offset, length), index[axis])
+    return builder.gep(builder.extract_value(array, field("data")), [offset])
+
+
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     kind, index_kind = signature.args[:2]
-    array = context.make_array(kind)(context, builder, args[0])
     is_tuple = isinstance(index_kind, types.BaseTuple)
     index = cgutils.unpack_tuple(builder, args[1]) if is_tuple else [args[1]]
-    return cgutils.get_item_pointer(context, builder, kind, array, index)
+    return _item(context, builder, kind, args[0], index)
 
 
 @primitive
@@ -132,10 +142,7 @@ def _transposed(builder: Any, lines: list[Any]) -> list[Any]:
 def _line(context: Any, builder: Any, kind: Any, array: Any, index: list[Any]) -> Any:
     """The address of a cache line's worth of numbers from `array[index]`."""
     vector = context.get_value_type(LanesType(kind.dtype, 512 // kind.dtype.bitwidth))
-    address = cgutils.get_item_pointer(
-        context, builder, kind, context.make_array(kind)(context, builder, array), index
-    )
-    return builder.bitcast(address, vector.as_pointer())
+    return builder.bitcast(_item(context, builder, kind, array, index), vector.as_pointer())
 
 
 @primitive
@@ -187,6 +194,8 @@ def scratch(_: Any, array: Any, length: Any) -> Any:
     vector = types.Array(array.dtype, 1, "C")
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        from numba.np.arrayobj import populate_array  # Slow to import, and only for compiling.
+
         itemsize = context.get_constant(types.intp, array.dtype.bitwidth // 8)
         memory = context.nrt.meminfo_alloc_aligned(builder, builder.mul(args[1], itemsize), 64)
         made = context.make_array(vector)(context, builder)

@@ -10,7 +10,7 @@ import click
 from svmbounds.cli.certify.measuring import Study, measuring_options
 from svmbounds.cli.certify.outputs import Outputs, output_options
 from svmbounds.cli.data_options import DataSource, data_options
-from svmbounds.cli.messages import announce_compilation, note, silence_notes
+from svmbounds.cli.messages import announce_compilation, note, prepare_to_train, silence_notes
 from svmbounds.cli.option_groups import (
     CommandWithHeadings,
     jobs_option,
@@ -78,6 +78,8 @@ def command(
 
     from svmbounds.progress import stage
 
+    if libsvm_model is None:
+        prepare_to_train()
     with stage("reading", show=not quiet) as progress:
         tables = study.read(data)
         arguments = study.arguments(tables)

@@ -1,7 +1,8 @@
 """The solver's driver.
 
-It starts from a pilot fit of every seventh row, solves at the lowest precision that can resolve
-the margin, and finishes in float64.
+A small problem is solved on its whole Gram matrix, in float64. A large one starts from a pilot fit
+of every seventh row, is solved at the lowest precision that can resolve the margin, and is finished
+in float64.
 """
 
 from typing import Any
@@ -22,11 +23,10 @@ from svmbounds.svm.kernels.dot_product import Linear
 from svmbounds.svm.kernels.evaluator import Evaluator
 
 from .coordinate_descent import descend, meet_constraints
-from .kkt_check import KKTCheck
+from .kkt_check import ATTEMPTS, KKTCheck
 from .subproblem import Subproblem
 from .working_sets import KERNEL_SIZES, LINEAR_SIZES, Budget, WorkingSets
 
-_LEAST_LOW_PRECISION_ROWS = 320  # With fewer, a second precision costs more than it saves.
 # With fewer features there are few free rows, and a pilot fit is the better start.
 _LEAST_FEATURES_FOR_DESCENT = 128
 _PILOT_STRIDE = 7
@@ -58,11 +58,30 @@ class Solver:
 
         In the ν form, α sums to `total` in each group. The C form has `total = 0`.
         """
-        self._cheaper = self._exact.cheaper if len(problem) >= _LEAST_LOW_PRECISION_ROWS else ()
-        self._rows = len(problem)
-        used = self._solve_approximately(problem, total, self._tolerance)
-        found = KKTCheck(problem, self._sets, self._exact, used, self._tolerance).run()
+        if self._fits_one_block(problem, self._exact):
+            found = self._solve_small(problem, total)
+        else:
+            self._cheaper, self._rows = self._exact.cheaper, len(problem)
+            used = self._solve_approximately(problem, total, self._tolerance)
+            found = KKTCheck(problem, self._sets, self._exact, used, self._tolerance).run()
         return found._replace(status=self._verdict(problem, found))
+
+    def _fits_one_block(self, problem: Subproblem, evaluator: Evaluator) -> bool:
+        return len(problem) <= min(self._sets.sizes.whole, self._sets.rows_that_fit(evaluator))
+
+    def _solve_small(self, problem: Subproblem, total: float) -> KKTStatus:
+        """A lower precision would save a millisecond or two, and cost seconds of compiling."""
+        block = self._sets.block(problem, self._exact)
+        goal = self._goal(self._exact, self._tolerance)
+        block.start_cold(problem, total)
+        for _ in range(ATTEMPTS):
+            self._sets.solve_block(problem, block, goal)
+            block.refresh()  # The verdict rests on a gradient without accumulated rounding.
+            found = kkt_status(block.dual, goal)
+            if found.status != RUNNING or self._sets.exhausted:
+                break
+        problem.dual.gradient[:] = block.dual.gradient[block.slots]
+        return found
 
     def _verdict(self, problem: Subproblem, found: KKTStatus) -> int:
         if found.status == RUNNING and self._sets.exhausted:
@@ -78,10 +97,9 @@ class Solver:
         """Solve from α = 0; return the evaluator that all of the gradient comes from."""
         sets = self._sets
         evaluator = self._cheapest(1.0, margin=0.0)
-        if len(problem) <= min(sets.sizes.whole, sets.rows_that_fit(evaluator)):
+        if self._fits_one_block(problem, evaluator):
             block = sets.block(problem, evaluator)
-            if total:
-                block.start_cold(problem, total)
+            block.start_cold(problem, total)
             sets.cumulative_change = total * len(problem.groups)
             sets.solve_block(problem, block, self._goal(evaluator, tolerance))
             return evaluator

@@ -50,6 +50,8 @@ class Block:
 
     def start_cold(self, problem: Subproblem, total: float) -> None:
         """Put α, here and in `problem`, on the rows of lowest margin along the means' axis."""
+        if not total:  # The C form starts from α = 0.
+            return
         for group in problem.groups:
             upper = problem.dual.upper[group]
             self.dual.alpha[self.slots[group]] = upper / upper.sum()

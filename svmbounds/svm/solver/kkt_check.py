@@ -15,7 +15,7 @@ from .gram_block import Block
 from .subproblem import Subproblem
 from .working_sets import WorkingSets
 
-_PARTIAL_ATTEMPTS, _ATTEMPTS = 3, 5
+_PARTIAL_ATTEMPTS, ATTEMPTS = 3, 5
 _ALLOWANCE = 1.25  # The thresholds move a little, which would bring a few more rows into doubt.
 _LEAST_BLOCK = 128
 
@@ -44,7 +44,7 @@ class KKTCheck:
 
     def run(self) -> KKTStatus:
         problem = self._problem
-        for attempt in range(_ATTEMPTS):
+        for attempt in range(ATTEMPTS):
             error = self._error() if attempt < _PARTIAL_ATTEMPTS else math.inf
             self._is_exact |= problem.in_doubt(_ALLOWANCE * error)
             chosen = self._is_exact.nonzero()[0]

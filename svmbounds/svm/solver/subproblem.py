@@ -8,6 +8,8 @@ from svmbounds._core.arrays import Floats, Indices
 from svmbounds._core.dual import ROUND_OFF, Dual
 from svmbounds._core.selection import Marks, mark_doubtful, mark_promising
 
+_MOST_SORTED = 2000  # With more rows, it pays to select before sorting.
+
 
 @dataclass(frozen=True)
 class Subproblem:
@@ -47,14 +49,10 @@ class Subproblem:
         for group in self.groups:
             alpha, upper, gradient, radius = (vector[group] for vector in self.dual[:4])
             alpha[:] = 0
-            own = Dual(alpha, upper, gradient, radius, len(alpha))
-            # Only the rows that may be the last to get any need sorting.
-            possible = _promising(own, int(1.1 * total / upper.min()) + 2, False)
-            possible |= (upper * possible).sum() <= total
-            if (sure := int(total / upper.max()) - 1) > 0:
-                np.multiply(upper, _promising(own, sure, False), out=alpha)
-            order = (possible & (alpha == 0)).nonzero()[0]
-            order = order[gradient[order].argsort()]
+            if len(alpha) <= _MOST_SORTED:
+                order = gradient.argsort()
+            else:
+                order = _fill_surely_lowest(Dual(alpha, upper, gradient, radius, len(alpha)), total)
             before = alpha.sum()
             spent = before + upper[order].cumsum()
             full = int(spent.searchsorted(total * (1 + 10 * ROUND_OFF), side="right"))
@@ -84,6 +82,17 @@ class Subproblem:
         doubtful = np.empty(len(self), bool)
         mark_doubtful(doubtful, self.dual, error)
         return doubtful
+
+
+def _fill_surely_lowest(group: Dual, total: float) -> Indices:
+    """Fill the rows that are sure to be full, and sort only those that may come next."""
+    alpha, upper, gradient = group[:3]
+    possible = _promising(group, int(1.1 * total / upper.min()) + 2, False)
+    possible |= (upper * possible).sum() <= total
+    if (sure := int(total / upper.max()) - 1) > 0:
+        np.multiply(upper, _promising(group, sure, False), out=alpha)
+    rest = (possible & (alpha == 0)).nonzero()[0]
+    return np.asarray(rest[gradient[rest].argsort()])
 
 
 def _promising(dual: Dual, size: int, keep_free: bool) -> Marks:

@@ -17,7 +17,7 @@ from svmbounds._core.dual import (
     StoppingCriterion,
     kkt_status,
 )
-from svmbounds._core.folds import predict_fold, start_fold
+from svmbounds._core.folds import start_fold
 
 from .binary import is_feasible, nu_limit
 from .gram_block import Block
@@ -120,11 +120,8 @@ class FoldSolver:
 
     def _predict(self, fold: Fold, found: KKTStatus) -> tuple[Indices, float]:
         """The held-out rows' sides, and the KKT gap that could put one on the other side."""
-        block, sides = self.block, np.empty_like(fold.test_slots)
-        nearest = predict_fold(
-            sides, block.dual.gradient, block.signs, fold.test_slots, _bias(found)
-        )
-        return sides, nearest / _GAPS_OF_DOUBT
+        values = (self.block.dual.gradient * self.block.signs)[fold.test_slots] + _bias(found)
+        return (values > 0).astype(np.intp), np.abs(values).min(initial=np.inf) / _GAPS_OF_DOUBT
 
 
 def _bias(found: KKTStatus) -> float:

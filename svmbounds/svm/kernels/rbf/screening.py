@@ -22,7 +22,7 @@ from .taylor import TERM_COST, TaylorFeatures, choose_degree, truncation_error
 Screen = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
 _LEAST_ROWS = 128  # With fewer rows or references, converting them costs more than it saves.
-_LEAST_VALUES = 2**18
+_LEAST_VALUES = 2**21  # Fewer take milliseconds, and would not repay compiling the screens.
 _MANY_ROWS = 4096
 _TAYLOR_SHARE = 0.1  # of the float32 sums' cost, which is lost if the series settles nothing
 _NORM_BAND_ROWS = 512
