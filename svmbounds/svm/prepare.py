@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from svmbounds._core.arrays import Floats
+from svmbounds._core.arrays import Floats, Indices
 from svmbounds.svm import scaling
 from svmbounds.svm.kernels.facts import kernel_facts
 
@@ -21,6 +21,21 @@ MAX_DENSE_CELLS = 2**29  # 4 GiB of float64
 _SPARSE_PAYS = 32
 # A few numbers held as text are codes, which one-hot encoding suits.
 _MOST_CODES = 10
+_MANY_NAMES = 100
+
+
+class _Coded(NamedTuple):
+    """A column whose row i holds `texts[codes[i]]`. Some row holds each text."""
+
+    codes: Indices
+    texts: list[str]
+
+
+class _Columns(NamedTuple):
+    """A table, read once."""
+
+    numbers: Any
+    coded: list[_Coded]
 
 
 class Preparer(TransformerMixin, BaseEstimator):
@@ -73,26 +88,24 @@ class Preparer(TransformerMixin, BaseEstimator):
         """Give the rows of `X` as numbers."""
         check_is_fitted(self)
         X = self._validated(X, reset=False)
-        return self._into_domain(self._encoded(X, self._numbers(X)))
+        return self._into_domain(self._encoded(X, self._columns(X)))
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Do both, and read the table only once."""
         X = self._validated(X, reset=True)
         return self._into_domain(self._encoded(X, self._learn(X)))
 
-    def _learn(self, X: Any) -> Any:
-        """Set the fitted attributes, and return the numeric columns."""
+    def _learn(self, X: Any) -> _Columns:
+        """Set the fitted attributes, and return the columns."""
         facts = kernel_facts(self.kernel)
         self.text_columns_ = _text_columns(X)
-        self.categories_ = tuple(
-            tuple(sorted(set(_texts(X, column)))) for column in self.text_columns_
-        )
+        numbers, coded = columns = self._columns(X)
+        self.categories_ = tuple(tuple(sorted(set(column.texts))) for column in coded)
         self.numbers_as_text_ = tuple(
             str(X.columns[column])
             for column, categories in zip(self.text_columns_, self.categories_, strict=True)
-            if X.dtypes.iloc[column] != "category" and _mostly_numbers(categories)
+            if _mostly_numbers(categories) and X.dtypes.iloc[column] != "category"
         )
-        numbers = self._numbers(X)
         self.n_features_out_ = numbers.shape[1] + sum(map(len, self.categories_))
         is_mostly_zeros = self.n_features_out_ > _SPARSE_PAYS * (X.shape[1] + 4)
         self.sparse_output_ = is_mostly_zeros and facts.takes_sparse
@@ -102,15 +115,15 @@ class Preparer(TransformerMixin, BaseEstimator):
         self.spreads_ = spreads if self.scale else None
         self.box_ = self.radius_ = None
         if self.scale and facts.domain == "unit ball":
-            self.radius_ = scaling.largest_norm(self._encoded(X, numbers))
+            self.radius_ = scaling.largest_norm(self._encoded(X, columns))
         elif self.scale and facts.domain is not None:
-            self.box_ = scaling.bounding_box(_dense(self._encoded(X, numbers)))
+            self.box_ = scaling.bounding_box(_dense(self._encoded(X, columns)))
 
         # These two tell a certificate which theorems still apply.
         encodes = _has_missing(numbers) or bool(self.categories_)
         self.learned_from_rows_ = bool(self.scale) or encodes
         self.affine_ = not encodes and self.box_ is None and self.radius_ is None
-        return numbers
+        return columns
 
     def _into_domain(self, rows: Any) -> Any:
         if self.radius_ is not None:
@@ -144,7 +157,8 @@ class Preparer(TransformerMixin, BaseEstimator):
             X = pd.DataFrame({column.name: column.to_numpy() for column in X})
         if isinstance(X, pd.DataFrame):
             # scikit-learn reads the names one by one, which is ten times faster from objects.
-            X = X.set_axis(X.columns.astype(object), axis=1)
+            if X.shape[1] > _MANY_NAMES:
+                X = X.set_axis(X.columns.astype(object), axis=1)
             return validate_data(self, X, reset=reset, skip_check_array=True)
         if not reset and self.text_columns_:
             raise ValueError("This model was trained on text columns: pass a pandas DataFrame.")
@@ -153,11 +167,12 @@ class Preparer(TransformerMixin, BaseEstimator):
             self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite=finite
         )
 
-    def _numbers(self, X: Any) -> Any:
+    def _columns(self, X: Any) -> _Columns:
         if not isinstance(X, pd.DataFrame):
-            return X
-        if self.text_columns_:
-            X = X.iloc[:, np.delete(np.arange(X.shape[1]), self.text_columns_)]
+            return _Columns(X, [])
+        coded = [_coded(X.iloc[:, column].array) for column in self.text_columns_]
+        if coded:
+            X = X.take(np.delete(np.arange(X.shape[1]), self.text_columns_), axis=1)
         numbers = X.to_numpy(dtype=np.float64, na_value=np.nan)
         infinite = np.isinf(numbers).any(axis=0)
         if infinite.any():
@@ -165,9 +180,10 @@ class Preparer(TransformerMixin, BaseEstimator):
                 f"Column {X.columns[infinite][0]!r} holds an infinite value. "
                 "Replace it by a number, or by NaN to have it imputed."
             )
-        return numbers
+        return _Columns(numbers, coded)
 
-    def _encoded(self, X: Any, numbers: Any) -> Any:
+    def _encoded(self, X: Any, columns: _Columns) -> Any:
+        numbers = columns.numbers
         if _has_missing(numbers):
             numbers = np.where(np.isnan(numbers), self.medians_, numbers)
         if self.offsets_ is not None and self.spreads_ is not None:
@@ -183,13 +199,14 @@ class Preparer(TransformerMixin, BaseEstimator):
                 f"{len(self.categories_[widest]):,} different texts, too many to one-hot encode "
                 f"for {len(X):,} rows. Drop the column."
             )
-        indicators = [
-            _one_hot(_texts(X, column), categories)
-            for column, categories in zip(self.text_columns_, self.categories_, strict=True)
-        ]
+        shape = len(X), self.n_features_out_ - numbers.shape[1]
+        ones = _ones(columns.coded, self.categories_)
         if self.sparse_output_:
-            return sparse.hstack([sparse.csr_matrix(numbers), *indicators], format="csr")
-        return np.hstack([numbers, *(block.toarray() for block in indicators)])
+            indicators = sparse.csr_matrix((np.ones(len(ones[0])), ones), shape)
+            return sparse.hstack([sparse.csr_matrix(numbers), indicators], format="csr")
+        indicators = np.zeros(shape, bool)
+        indicators[ones] = True
+        return np.hstack([numbers, indicators])
 
 
 class KernelColumns(TransformerMixin, BaseEstimator):
@@ -220,8 +237,9 @@ class KernelColumns(TransformerMixin, BaseEstimator):
 def _text_columns(X: Any) -> tuple[int, ...]:
     if not isinstance(X, pd.DataFrame):
         return ()
-    # Numbers kept in a column of objects are still numbers.
-    dtypes = X.infer_objects().dtypes.tolist()
+    dtypes = X.dtypes.tolist()
+    if np.dtype(object) in set(dtypes):  # Numbers kept in a column of objects are still numbers.
+        dtypes = X.infer_objects().dtypes.tolist()
     of_text = {dtype for dtype in set(dtypes) if not pd.api.types.is_numeric_dtype(dtype)}
     return tuple(column for column, dtype in enumerate(dtypes) if dtype in of_text)
 
@@ -230,20 +248,32 @@ def _has_missing(numbers: Any) -> bool:
     return not sparse.issparse(numbers) and bool(np.isnan(numbers.min(initial=0)))
 
 
-def _texts(X: pd.DataFrame, column: int) -> list[str]:
-    return [str(cell) for cell in X.iloc[:, column].astype(object).to_numpy(na_value="")]
+def _coded(cells: Any) -> _Coded:
+    """Each distinct cell is turned into text only once."""
+    if pd.api.types.is_object_dtype(cells):  # 1, 1.0 and True are equal, and their texts are not.
+        cells = pd.array([str(cell) for cell in cells.to_numpy(na_value="")], dtype=object)
+    codes, distinct = cells.factorize()
+    # A missing cell has the code -1, and so gets the last text.
+    return _Coded(codes, [*map(str, distinct.tolist()), *[""] * bool((codes < 0).any())])
 
 
 def _mostly_numbers(categories: tuple[str, ...]) -> bool:
+    if len(categories) <= _MOST_CODES:
+        return False
     numbers = int(pd.to_numeric(pd.Series(categories), errors="coerce").notna().sum())
     return numbers > max(_MOST_CODES, 0.8 * len(categories))
 
 
-def _one_hot(texts: list[str], categories: tuple[str, ...]) -> Any:
-    codes = pd.Index(categories).get_indexer(texts)
-    known = np.flatnonzero(codes >= 0)
-    shape = (len(texts), len(categories))
-    return sparse.csr_matrix((np.ones(len(known)), (known, codes[known])), shape=shape)
+def _ones(coded: list[_Coded], categories: tuple[tuple[str, ...], ...]) -> tuple[Indices, ...]:
+    """The rows and columns at which the text columns' indicators are 1."""
+    places, first = [], 0
+    for column, known in zip(coded, categories, strict=True):
+        place_of = {text: place for place, text in enumerate(known, first)}
+        its_places = np.array([place_of.get(text, -1) for text in column.texts], np.intp)
+        places.append(its_places[column.codes])
+        first += len(known)
+    by_row = np.column_stack(places)
+    return (by_row >= 0).nonzero()[0], by_row[by_row >= 0]
 
 
 def _dense(rows: Any) -> Floats:

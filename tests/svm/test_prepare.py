@@ -107,3 +107,23 @@ def test_many_categories_stay_sparse_unless_the_kernel_needs_dense_rows():
     np.testing.assert_allclose(
         encoded.toarray()[:590, 0], StandardScaler().fit_transform(dense[:590])[:, 0]
     )
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pd.Series(["b", None, "a", "", "b"], dtype="string"),
+        pd.Series([1, 1.0, True, "1", [1], np.nan, None], dtype=object),
+        pd.Series(pd.Categorical([3, None, 1, 3], categories=[5, 3, 1])),
+        pd.Series(pd.to_datetime(["2020-01-02", None, "2019-05-06"])),
+    ],
+    ids=["texts", "objects", "categories", "dates"],
+)
+def test_a_category_is_the_text_of_a_cell_that_training_saw(cells):
+    texts = np.array(
+        [["" if gap else str(cell)] for cell, gap in zip(cells, cells.isna(), strict=True)]
+    )
+    theirs = OneHotEncoder(handle_unknown="ignore", sparse_output=False).fit(texts[1:])
+    ours = Preparer().fit(cells[1:].to_frame())
+    assert ours.categories_ == (tuple(theirs.categories_[0]),)
+    np.testing.assert_array_equal(ours.transform(cells.to_frame()), theirs.transform(texts))
