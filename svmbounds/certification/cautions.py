@@ -8,8 +8,10 @@ from scipy import stats
 from svmbounds.bounds.wording import describe
 from svmbounds.svm.introspection import take_apart
 
+from .assessment import contradictions
 from .evidence import Evidence
-from .measure_results import TITLES, Measures
+from .measure_results import Measures
+from .measures.definitions import MEASURES
 from .results import Row
 from .sample import Sample
 from .theory.assumptions import Fit, describe_gap, lacks_its_weights
@@ -17,19 +19,24 @@ from .theory.solution import LARGEST_KKT_GAP
 
 
 def cautions(
-    evidence: Evidence, rows: Mapping[str, Row], metrics: Measures, delta: float
+    evidence: Evidence, rows: Mapping[str, Row], metrics: Measures, of_test: Measures | None
 ) -> Iterator[str]:
     """Give the warnings, those that bear on the headline first."""
     headline = rows["cross-validation"]
-    yield from _contradiction(headline, rows["holdout"])
+    if headline.high is None:
+        yield headline.note
+    if of_test is not None:
+        yield from contradictions(metrics, of_test)
+    else:
+        yield from _contradiction(headline, rows["holdout"])
     if headline.objections:
         yield f"Do not quote the cross-validated interval: {'; '.join(headline.objections)}."
-    yield from _no_better_than_guessing(evidence, metrics, delta)
+    yield from _no_better_than_guessing(evidence, metrics)
     yield from _repeated_rows(evidence.sample, "rows")
     if evidence.test is not None:
         yield from _odd_test_set(evidence.test, evidence.sample, evidence.reweighted)
     for name, given in [("holdout", evidence.test), ("disagreement", evidence.disagreement)]:
-        own = [reason for reason in rows[name].objections if reason not in evidence.dependence]
+        own = [reason for reason in rows[name].objections if reason not in headline.objections]
         if given is not None and own:
             yield f"The {name} row is not proved: {'; '.join(own)}."
     for step in take_apart(evidence.model).steps:
@@ -50,18 +57,11 @@ def _contradiction(headline: Row, held_out: Row) -> Iterator[str]:
     if held_out.low <= headline.high and headline.low <= held_out.high:
         return
     ends = [describe(row.low, row.high) for row in (held_out, headline)]
-    if held_out.about == "final":
-        yield (
-            f"The test set contradicts cross-validation: its error is {ends[0]}, against "
-            f"{ends[1]}. The test rows are not like the training rows, or one of the two is not a "
-            "fresh, independent draw. Do not quote the cross-validated interval for rows like them."
-        )
-    else:
-        yield (
-            f"The hold-out contradicts cross-validation: its model's error is {ends[0]}, against "
-            f"{ends[1]}. The model may need nearly all of these rows, or vary much from fit to "
-            "fit; or the split was unlucky. Confirm the error on a test set."
-        )
+    yield (
+        f"The hold-out contradicts cross-validation: its model's error is {ends[0]}, against "
+        f"{ends[1]}. The model may need nearly all of these rows, or vary much from fit to fit; or "
+        "the split was unlucky. Confirm the error on a test set."
+    )
 
 
 def _repeated_rows(sample: Sample, kind: str) -> Iterator[str]:
@@ -94,24 +94,26 @@ def _odd_test_set(test: Sample, sample: Sample, reweighted: bool) -> Iterator[st
         )
 
 
-def _no_better_than_guessing(evidence: Evidence, metrics: Measures, delta: float) -> Iterator[str]:
+def _no_better_than_guessing(evidence: Evidence, metrics: Measures) -> Iterator[str]:
     """Compare the model with a constant answer, in the measure that it was trained for."""
-    larger = int(evidence.shares.argmax())
-    error, _, high = evidence.estimate(delta)
-    if error is None:
+    aim = evidence.aim if metrics[evidence.aim].interval else "error"
+    definition, measure, shares = MEASURES[aim], metrics[aim], evidence.shares
+    if measure.estimate is None or measure.interval is None or definition.chance is None:
         return
-    estimate, low, chance, measured = 1 - error, 1 - high, evidence.shares[larger], ""
-    measure = metrics[evidence.aim]
-    if evidence.aim != "error" and measure.estimate is not None and measure.low is not None:
-        chance = 0.5 if evidence.aim == "auc" else 1 / len(evidence.shares)
-        estimate, low, measured = measure.estimate, measure.low, f" in {TITLES[evidence.aim]}"
-    if low <= chance:
-        seems_better = estimate > chance + 1e-12
-        verdict = "is not shown to be better" if seems_better else "is estimated to be no better"
-        label = evidence.sample.classes.tolist()[larger]
+    positive = shares[metrics.labels.index(metrics.positive)] if definition.of_positive else np.nan
+    chance = definition.chance(shares, positive)
+    gains = definition.scale.better * (np.array([measure.estimate, *measure.interval]) - chance)
+    if gains.min() <= 0:
+        verdict = (
+            "is not shown to be better" if gains[0] > 1e-12 else "is estimated to be no better"
+        )
+        label = evidence.sample.classes.tolist()[shares.argmax()]
+        measured, guess = "", f"always answering {label!r}, the larger class"
+        if aim != "error":
+            measured, guess = f" in {definition.title}", "always giving the same answer"
         # A test set's result comes first in the report, and may well show more.
         subject = "The model" if evidence.test is None else "By cross-validation alone, the model"
-        yield f"{subject} {verdict}{measured} than always answering {label!r}, the larger class."
+        yield f"{subject} {verdict}{measured} than {guess}."
 
 
 def _doubtful_fit(fit: Fit) -> Iterator[str]:

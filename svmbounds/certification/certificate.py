@@ -1,31 +1,21 @@
 """The certificate: every interval on one model's error, each with its kind of guarantee."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
 from . import report
-from .measure_results import Comparison, Measures
-from .results import ClassError, Findings, Procedure, ProvedBound, Row, Score
+from .assessment import Assessment, assess, positive_of
+from .resampling.holdout import check_labels_known
+from .results import ClassError, Findings, ProvedBound, Row
+from .sample import Sample
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Pickles name the classes of a certificate's parts in this module.
 __all__ = ["Certificate", "ClassError", "ProvedBound", "Row"]
-
-_PLAIN_FIELDS = (
-    *("delta", "rows", "features", "support_vectors", "training_errors", "estimate", "reweighted"),
-)
-_OPTIONAL_PARTS: dict[str, Any] = {
-    "test": Score,
-    "metrics": Measures,
-    "test_metrics": Measures,
-    "comparison": Comparison,
-    "procedure": Procedure,
-}
 
 
 class Certificate(Findings):
@@ -101,6 +91,31 @@ class Certificate(Findings):
         """Give the whole report as one self-contained page."""
         return report.as_html(self)
 
+    def evaluate(self, X: Any, y: Any, groups: Any = None) -> Assessment:
+        """Test the model on labelled rows that played no part in it, as `svmbounds predict` does.
+
+        Parameters
+        ----------
+        X, y : array-like
+            The rows, in the form that the model was trained on, and their labels.
+        groups : array-like, optional
+            One random row is tested of those that share a value.
+
+        Returns
+        -------
+        Assessment
+            The `score` and `metrics`, at this certificate's δ, and any `warnings`.
+        """
+        if self.model is None:
+            raise ValueError("This certificate has no model. Use that of `certify`, or of `load`.")
+        rows = Sample.checked(X, y, groups)
+        check_labels_known(rows, self.model.classes_)
+        grouped = bool(self.procedure and self.procedure.groups)
+        positive = positive_of(self.model.classes_, None, self)
+        return assess(
+            self.model, rows, self.delta, self, self.seen, positive=positive, grouped=grouped
+        )
+
     def plot(self) -> "Figure":
         """Draw the intervals on one axis, as a Matplotlib figure."""
         from svmbounds.figures.certificate import draw_certificate
@@ -115,20 +130,8 @@ class Certificate(Findings):
 
     def to_dict(self) -> dict[str, Any]:
         """Give everything but the models and the predictions, as strict JSON values."""
-        parts = {name: getattr(self, name) for name in _OPTIONAL_PARTS}
-        return {
-            "summary": self.summary,
-            **{name: getattr(self, name) for name in _PLAIN_FIELDS},
-            "interval": list(self.interval),
-            "proved": self.proved and asdict(self.proved),
-            "baseline_error": self.baseline_error,
-            "bounds": {name: row.to_dict() for name, row in self.bounds.items()},
-            "classes": [asdict(one) for one in self.classes],
-            "settings": dict(self.settings),
-            "warnings": list(self.warnings),
-            **{name: part and part.to_dict() for name, part in parts.items()},
-            "fingerprint": self.fingerprint,
-        }
+        derived = {"interval": list(self.interval), "baseline_error": self.baseline_error}
+        return {"summary": self.summary, **derived, **super().to_dict()}
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
@@ -144,17 +147,7 @@ class Certificate(Findings):
         Certificate
         """
         try:
-            parts = {name: kind for name, kind in _OPTIONAL_PARTS.items() if values.get(name)}
-            return cls(
-                **{name: values[name] for name in _PLAIN_FIELDS},
-                proved=values["proved"] and ProvedBound(**values["proved"]),
-                bounds={name: Row.from_dict(row) for name, row in values["bounds"].items()},
-                classes=tuple(ClassError(**one) for one in values["classes"]),
-                settings=dict(values["settings"]),
-                warnings=tuple(values["warnings"]),
-                **{name: kind.from_dict(values[name]) for name, kind in parts.items()},
-                fingerprint=values.get("fingerprint"),
-            )
+            return super().from_dict(values)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise ValueError(f"This is not a whole certificate: {error!r}.") from error
 

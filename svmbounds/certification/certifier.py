@@ -5,36 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from svmbounds.bounds.arguments import check_choice, check_delta, counts
 from svmbounds.progress import stage
 from svmbounds.svm.fingerprint import fingerprint
-from svmbounds.svm.introspection import describe_settings, final_classifier, last_step
+from svmbounds.svm.introspection import describe_settings, final_classifier
 
+from .baselines import check_named_baseline
 from .cautions import cautions
 from .certificate import Certificate
 from .comparison import compare_with_baseline
 from .evidence import Evidence, gather_evidence
 from .freshness import SeenRows
-from .measure_results import TITLES, Comparison, Measure, Measures
-from .measures.cross_validated import measure_folds
-from .measures.held_out import measure_test_set
-from .measures.options import MeasureOptions, plain_label
-from .methods import (
-    OwnMethods,
-    against_cross_validation,
-    judged_hold_out,
-    proved_bound,
-    rows_of,
-    with_own_methods,
-)
-from .neyman_pearson import NeymanPearsonClassifier
+from .intervals.tabulation import checked_subgroups, evaluation_of, tabulate
+from .measure_results import Measure, Measures
+from .measures.definitions import MEASURES
+from .methods import OwnMethods, judged_hold_out, proved_bound, rows_of, with_own_methods
+from .neyman_pearson import about_class
 from .procedure import describe_procedure, out_of_fold_table
 from .refit import check_refittable, takes_kernel_matrix
 from .resampling.disagreement import checked_unlabelled
-from .resampling.holdout import checked_test_set
-from .resampling.refits import Workers
 from .results import ClassError
-from .sample import Prevalence, Sample
+from .sample import Sample, plain_label
+from .study import Prevalence, Study
 
 
 def certify(
@@ -88,7 +79,7 @@ def certify(
         several.
     prevalence : dict or float, optional
         For rows that were sampled by class, ``{label: share of the population}``. One class may be
-        left out. A bare number is the share of the class with fewer rows.
+        left out. A bare number is the share of the positive class.
     sample_weight : array-like of shape (rows,), optional
         Passed to each fit. The error still counts every row once.
     nested : bool, default=False
@@ -98,13 +89,14 @@ def certify(
     progress : bool, default=False
         Show progress on standard error.
     positive : label, optional
-        The class that sensitivity is about. Of two classes, the default is the last in sorted
-        order.
+        The class that sensitivity is about. By default it is the model's own `pos_label`; or with
+        a bare `prevalence` the smaller of two classes; or else the last of two in sorted order.
     subgroups, test_subgroups : array-like, optional
         A value for each training row and each test row, such as its site or sex. The measures are
         also given for each value.
     baseline : "logistic" or classifier, optional
-        A model to compare with on the same folds. "logistic" is a tuned logistic regression.
+        A model to compare with on the same folds and at the same operating point. "logistic" is
+        a tuned logistic regression.
     unlabelled : array-like or tuple, optional
         More rows from the same source, without labels, that played no part in the model; or
         ``(X_unlabelled, groups_unlabelled)``. They give a proved bound on the final model.
@@ -148,42 +140,44 @@ def certify(
     >>> certificate.interval.high < 0.1 < certificate["scenario"].high
     True
     """
-    delta, registry = check_delta(delta), with_own_methods(methods)
-    if settings_tried is not None:
-        if np.ndim(settings_tried):
-            raise ValueError(f"settings_tried must be a count, not {settings_tried!r}.")
-        settings_tried = int(counts("settings_tried", settings_tried, minimum=1))
-    check_refittable(model)
-    sample = Sample.checked(X, y, groups, sample_weight)
-    test_rows = None if test is None else checked_test_set(test, sample)
-    if positive is None and isinstance(last := last_step(model), NeymanPearsonClassifier):
-        positive = last.positive
-    options = MeasureOptions.checked(
-        sample, positive=positive, subgroups=subgroups, prevalence=prevalence
-    )
-    if test_rows is None and test_subgroups is not None:
-        raise ValueError("test_subgroups describes the rows of a test set. Give test= too.")
-    test_options = options.with_subgroups(test_subgroups, len(test_rows or ()))
-    _check_baseline(baseline, model)
-
-    rng, workers = sample.random_generator(random_state), Workers(n_jobs, progress)
-    evidence = gather_evidence(
-        model,
+    sample, registry = Sample.checked(X, y, groups, sample_weight), with_own_methods(methods)
+    study = Study.checked(
+        [model],
         sample,
-        rng,
-        settings_tried=settings_tried,
-        test=test_rows,
-        unlabelled=None if unlabelled is None else checked_unlabelled(unlabelled, sample),
+        delta,
+        positive=positive,
         prevalence=prevalence,
+        settings_tried=settings_tried,
+        test=test,
         nested=nested,
-        width_from_rows=width_from_rows,
-        workers=workers,
+        n_jobs=n_jobs,
+        progress=progress,
+    )
+    if test is None and test_subgroups is not None:
+        raise ValueError("test_subgroups describes the rows of a test set. Give test= too.")
+    subgroups = checked_subgroups(subgroups, len(sample))
+    test_subgroups = checked_subgroups(test_subgroups, len(study.test or ()))
+    if isinstance(baseline, str):
+        check_named_baseline(baseline, model)
+    elif baseline is not None:
+        check_refittable(baseline)
+    if study.chosen is not None:
+        model = about_class(model, sample.classes.tolist()[study.chosen])
+
+    delta, rng = study.delta, sample.random_generator(random_state)
+    unlabelled = None if unlabelled is None else checked_unlabelled(unlabelled, sample)
+    evidence = gather_evidence(
+        model, study, rng, unlabelled=unlabelled, width_from_rows=width_from_rows
     )
     with stage("intervals", show=progress):
-        rows, metrics = rows_of(evidence, delta, registry), _measures(evidence, delta, options)
+        rows, metrics = rows_of(evidence, delta, registry), _measures(evidence, study, subgroups)
         rows["holdout"] = replace(rows["holdout"], seen=_seen_by_hold_out_model(evidence))
-        held_out = judged_hold_out(evidence, delta)
-        tested = None if test is None or isinstance(held_out, str) else held_out
+        score = test_metrics = None
+        if test is not None and not isinstance(tested := judged_hold_out(evidence, delta), str):
+            score = tested.score(delta, evidence.prevalence)
+            evaluation = evaluation_of(tested, study.positive, evidence.prevalence)
+            parts = None if test_subgroups is None else test_subgroups[tested.rows]
+            test_metrics = tabulate(evaluation, tested.labels, delta, parts)
         return Certificate(
             delta=delta,
             rows=len(sample),
@@ -191,65 +185,31 @@ def certify(
             support_vectors=evidence.fit.solution.support_vectors if evidence.fit else None,
             training_errors=evidence.training_errors,
             settings=describe_settings(final_classifier(evidence.model)),
-            estimate=evidence.estimate(delta).error,
+            estimate=metrics["error"].estimate,
             proved=proved_bound(evidence, delta),
             bounds=rows,
             classes=_class_errors(evidence, delta),
             reweighted=evidence.reweighted,
-            warnings=tuple(cautions(evidence, rows, metrics, delta)),
+            warnings=tuple(cautions(evidence, rows, metrics, test_metrics)),
             model=evidence.model,
-            test=None if tested is None else tested.score(delta, evidence.prevalence),
+            test=score,
             metrics=metrics,
-            test_metrics=None if tested is None else measure_test_set(tested, delta, test_options),
-            comparison=_comparison(evidence, baseline, delta, options, rng, workers),
-            procedure=describe_procedure(evidence, getattr(y, "name", None), random_state),
+            test_metrics=test_metrics,
+            comparison=compare_with_baseline(evidence, baseline, study, rng),
+            procedure=describe_procedure(evidence, study, getattr(y, "name", None), random_state),
             fingerprint=fingerprint(evidence.model),
-            predictions=out_of_fold_table(evidence, options.positive),
+            predictions=out_of_fold_table(evidence, study.positive),
             seen=SeenRows.of_sample(sample),
         )
 
 
-def _check_baseline(baseline: Any, model: Any) -> None:
-    if not isinstance(baseline, str | None):
-        check_refittable(baseline)
-    elif baseline is not None:
-        check_choice("baseline", baseline, ("logistic",))
-        if takes_kernel_matrix(model):
-            raise ValueError("A logistic regression needs features, and X is a kernel matrix.")
-
-
-def _measures(evidence: Evidence, delta: float, options: MeasureOptions) -> Measures:
-    if isinstance(evidence.folds, str):
-        unavailable = dict.fromkeys(TITLES, Measure.unavailable(evidence.folds))
-        labels = tuple(map(plain_label, options.classes))
-        positive = None if options.positive is None else labels[options.positive]
+def _measures(evidence: Evidence, study: Study, subgroups: Any) -> Measures:
+    labels = tuple(map(plain_label, study.sample.classes))
+    if evidence.evaluation is None:
+        unavailable = dict.fromkeys(MEASURES, Measure.unavailable(str(evidence.folds)))
+        positive = None if study.positive is None else labels[study.positive]
         return Measures(unavailable, 0, labels, positive, ())
-    objections = against_cross_validation(evidence)
-    return measure_folds(evidence.folds, delta, options, evidence.tried_outside, objections)
-
-
-def _comparison(
-    evidence: Evidence,
-    baseline: Any,
-    delta: float,
-    options: MeasureOptions,
-    rng: np.random.Generator,
-    workers: Workers,
-) -> Comparison | None:
-    if baseline is None or isinstance(evidence.folds, str):
-        return None
-    return compare_with_baseline(
-        evidence.folds,
-        baseline,
-        delta,
-        evidence.aim,
-        options,
-        rng,
-        workers,
-        tried=evidence.tried_outside,
-        objections=against_cross_validation(evidence),
-        nested=evidence.folds.nested,
-    )
+    return tabulate(evidence.evaluation, labels, study.delta, subgroups)
 
 
 def _class_errors(evidence: Evidence, delta: float) -> tuple[ClassError, ...]:

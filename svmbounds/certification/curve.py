@@ -9,15 +9,16 @@ import pandas as pd
 from sklearn.base import clone
 
 from svmbounds._core.arrays import Indices
-from svmbounds.bounds.arguments import check_delta, counts, require
+from svmbounds.bounds.arguments import counts, require
 from svmbounds.progress import track
 from svmbounds.svm.errors import FitRefusedError
 
 from .certifier import certify
 from .methods import OwnMethods, with_own_methods
-from .refit import check_refittable, takes_kernel_matrix
+from .refit import takes_kernel_matrix
 from .results import Row
-from .sample import Prevalence, Sample
+from .sample import Sample
+from .study import Prevalence, Study
 
 _DEFAULT_POINTS = 5
 _FEWEST_DEFAULT_ROWS = 30
@@ -42,6 +43,7 @@ def bound_curve(
     random_state: Any = None,
     n_jobs: int | None = None,
     progress: bool = False,
+    positive: Any = None,
 ) -> pd.DataFrame:
     """Certify a model on growing random subsamples, to see what more rows would give.
 
@@ -63,7 +65,7 @@ def bound_curve(
         Rows that share a value enter a subsample together, so its size is only near the one asked.
     sample_weight, settings_tried, prevalence, unlabelled, methods, nested, width_from_rows
         As for `certify`.
-    random_state, n_jobs, progress
+    random_state, n_jobs, progress, positive
         As for `certify`. The seed also draws the subsamples.
 
     Returns
@@ -88,18 +90,20 @@ def bound_curve(
     >>> curve.query("method == 'scenario'")["guarantee"].tolist()
     ['proved', 'proved']
     """
-    delta, names = check_delta(delta), list(with_own_methods(methods))
-    check_refittable(model)
-    sample = Sample.checked(X, y, groups, sample_weight)
-    sample.check_splittable()
+    sample, names = Sample.checked(X, y, groups, sample_weight), list(with_own_methods(methods))
+    study = Study.checked(
+        [model],
+        sample,
+        delta,
+        positive=positive,
+        prevalence=prevalence,
+        settings_tried=settings_tried,
+    )
     pairwise = takes_kernel_matrix(model)
     if pairwise and unlabelled is not None:
         raise ValueError("A curve on a precomputed kernel cannot use unlabelled rows.")
-    if prevalence is not None:
-        # A bare number is the smaller class's share, and in a subsample that may be the other one.
-        shares = sample.class_shares(prevalence).tolist()
-        named = zip(sample.classes.tolist(), shares, strict=True)
-        prevalence = {label: share for label, share in named if share > 0}
+    # By label, because in a subsample the other class may be the smaller.
+    prevalence = study.prevalence and {label: s for label, s in study.prevalence.items() if s > 0}
     subsamples = _subsamples(sample, sizes, sample.random_generator(random_state))
 
     lines = []
@@ -122,6 +126,7 @@ def bound_curve(
                 width_from_rows=width_from_rows,
                 random_state=random_state,
                 n_jobs=n_jobs,
+                positive=None if study.chosen is None else sample.classes[study.chosen],
             )
         except ValueError as error:
             # What fails only with fewer rows is part of the answer. A bad argument fails at once.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,18 +12,23 @@ from svmbounds.svm.errors import FitRefusedError
 from svmbounds.svm.introspection import is_search, last_step, scoring_of, take_apart
 
 from .freshness import SeenRows
-from .neyman_pearson import NeymanPearsonClassifier
-from .refit import mistakes
-from .resampling.allowances import Estimate
-from .resampling.cross_validation import CrossValidation, cross_validate, quiet_searches
+from .intervals.evaluation import Evaluation
+from .measures.definitions import MEASURES, aimed_at
+from .refit import fit_clone, mistakes
+from .resampling.cross_validation import CrossValidation, quiet_searches
 from .resampling.disagreement import Disagreement, measure_disagreement
 from .resampling.holdout import HoldOut, Shares, hold_out, score_test_set
-from .resampling.refits import Workers
-from .sample import Prevalence, Sample
-from .splitters import against_independence
-from .theory.assumptions import Fit, tried_outside
+from .sample import Sample, plain_label
+from .study import Study
+from .theory.assumptions import Fit, lacks_its_weights, tried_outside
 from .theory.preprocessing import review_steps
 from .theory.training_data import inspect_model
+
+
+class Estimate(NamedTuple):
+    error: float | None
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,8 @@ class Evidence:
         Each class's share of the population, and whether that is a stated prevalence.
     dependence : tuple of str
         Reasons to doubt that the rows are independent, which make every method unproved.
+    unlabelled : Sample or None
+        The rows for the disagreement bound, if it can use any.
     """
 
     model: Any
@@ -67,11 +74,12 @@ class Evidence:
     shares: Floats
     reweighted: bool
     dependence: tuple[str, ...]
+    unlabelled: Sample | None = None
 
     @cached_property
     def class_shares(self) -> dict[Any, float]:
         """Each label's share of the population."""
-        return dict(zip(self.sample.classes.tolist(), self.shares.tolist(), strict=True))
+        return dict(zip(map(plain_label, self.sample.classes), self.shares.tolist(), strict=True))
 
     @property
     def prevalence(self) -> Shares:
@@ -80,96 +88,100 @@ class Evidence:
 
     @cached_property
     def aim(self) -> str:
-        """The measure that the model was trained for: the error, balanced accuracy or AUC."""
-        parts = take_apart(self.model)
-        scorings = {scoring_of(search) for search in parts.searches}
-        if "roc_auc" in scorings and len(self.sample.classes) == 2:
-            return "auc"
+        """The measure that the model was trained for."""
+        parts, two_classes = take_apart(self.model), len(self.sample.classes) == 2
+        for aim in (aimed_at(scoring_of(search)) for search in parts.searches):
+            if (
+                MEASURES[aim].chance
+                and aim != "error"
+                and (two_classes or not MEASURES[aim].of_positive)
+            ):
+                return aim
+        # Equal weights for the classes, or a guaranteed sensitivity, give up accuracy on purpose.
         balanced = getattr(parts.classifier, "class_weight", None) == "balanced"
-        # A guaranteed sensitivity gives up plain accuracy on purpose too.
-        balanced |= isinstance(parts.classifier, NeymanPearsonClassifier)
-        return "balanced-accuracy" if balanced or "balanced_accuracy" in scorings else "error"
+        return (
+            "balanced-accuracy" if balanced or hasattr(parts.classifier, "sensitivity") else "error"
+        )
+
+    @cached_property
+    def evaluation(self) -> Evaluation | None:
+        """Gives any cross-validated measure, if the folds could be trained."""
+        if isinstance(self.folds, str):
+            return None
+        objections = self.dependence
+        if self.fit and lacks_its_weights(self.fit):
+            objections += ("the folds were trained without the sample weights that the model had",)
+        shares = self.shares if self.reweighted else None
+        return Evaluation.of_folds(self.folds, objections, self.tried_outside, shares=shares)
 
     def estimate(self, delta: float, code: int | None = None) -> Estimate:
         """Give the cross-validated error on all rows, or on one class."""
-        if isinstance(self.folds, str):
-            return Estimate(None, 0.0, 1.0)
-        share = delta / self.tried_outside
-        if code is not None:
-            return self.folds.class_estimate(share, code)
-        if self.reweighted:
-            return self.folds.weighted_estimate(share, self.shares)
-        return self.folds.estimate(share)
+        if self.evaluation and code is None:
+            error = self.evaluation.measure("error", delta)
+            if error.interval:
+                return Estimate(error.estimate, *error.interval)
+        elif self.evaluation:
+            found = self.evaluation.about(positive=code).measure("sensitivity", delta)
+            if found.estimate is not None and found.interval:
+                return Estimate(1 - found.estimate, 1 - found.interval.high, 1 - found.interval.low)
+        return Estimate(None, 0.0, 1.0)
 
 
 def gather_evidence(
     model: Any,
-    sample: Sample,
+    study: Study,
     rng: np.random.Generator,
     *,
-    settings_tried: int | None,
-    test: Sample | None = None,
     unlabelled: Sample | None = None,
-    prevalence: Prevalence | None = None,
-    nested: bool = False,
     width_from_rows: bool = False,
-    workers: Workers = Workers(),  # noqa: B008 - it is immutable
+    with_bounds: bool = True,
 ) -> Evidence:
-    """Train the model if need be, examine it, and run every refit."""
-    sample.check_splittable()
-    shares = sample.class_shares(prevalence)
-    dependence = against_independence(model, sample)
+    """Train the model if need be, examine it, and run the refits: all, or those of the folds."""
+    sample, by_class, show = study.sample, study.shares is not None, study.workers.progress
     # Separate streams give `cv_interval` the same folds, and keep the split whatever the folds do.
     (split_rng,) = rng.spawn(1)
 
-    with stage("training", show=workers.progress):
-        model, solution = inspect_model(model, sample)
+    with stage("training", show=show):
+        model, solution = (
+            inspect_model(model, sample) if with_bounds else (fit_clone(model, sample), None)
+        )
         parts, fit = take_apart(model), None
         if solution is not None:
-            steps = review_steps(parts.steps, sample.X)
-            by_class = prevalence is not None
+            steps, tried = review_steps(parts.steps, sample.X), study.settings_tried
             fit = Fit(
-                parts,
-                sample,
-                solution,
-                steps,
-                settings_tried,
-                by_class,
-                dependence,
-                width_from_rows,
+                parts, sample, solution, steps, tried, by_class, study.dependence, width_from_rows
             )
         training_errors = int(mistakes(model, sample).sum())
 
-    with stage("hold-out", show=workers.progress):
-        held_out: HoldOut | str = ""
-        if test is None or unlabelled is not None:
+    with stage("hold-out", show=show):
+        held_out: HoldOut | str = "No rows were held out."
+        if with_bounds and (study.test is None or unlabelled is not None):
             held_out = _hold_out_or_explain(model, sample, split_rng)
-        disagreement = _disagreement_or_explain(
-            model, held_out, sample, unlabelled, prevalence, split_rng
-        )
-        if test is not None:
-            held_out = score_test_set(model, test, SeenRows.of_sample(sample))
+        disagreement = _disagreement_or_explain(model, held_out, study, unlabelled, split_rng)
+        if study.test is not None:
+            held_out = score_test_set(model, study.test, SeenRows.of_sample(sample))
 
     folds: CrossValidation | str
     try:
-        folds = cross_validate(model, sample, rng, workers, nested=nested)
+        folds = study.folds_of(model, rng)
     except FitRefusedError as refusal:
         folds = f"The folds could not be trained and tested: {refusal}"
 
     return Evidence(
         model=model,
         sample=sample,
-        test=test,
+        test=study.test,
         training_errors=training_errors,
         fit=fit,
         held_out=held_out,
         disagreement=disagreement,
         folds=folds,
-        settings_tried=settings_tried,
-        tried_outside=tried_outside(parts, settings_tried),
-        shares=shares,
-        reweighted=prevalence is not None,
-        dependence=dependence,
+        settings_tried=study.settings_tried,
+        tried_outside=tried_outside(parts, study.settings_tried),
+        shares=np.bincount(sample.codes) / len(sample) if study.shares is None else study.shares,
+        reweighted=by_class,
+        dependence=study.dependence,
+        unlabelled=None if by_class else unlabelled,
     )
 
 
@@ -189,16 +201,15 @@ def _hold_out_or_explain(model: Any, sample: Sample, rng: np.random.Generator) -
 def _disagreement_or_explain(
     model: Any,
     held_out: HoldOut | str,
-    sample: Sample,
+    study: Study,
     unlabelled: Sample | None,
-    prevalence: Prevalence | None,
     rng: np.random.Generator,
 ) -> Disagreement | str:
-    if prevalence is not None:
+    if study.shares is not None:
         return "Unlabelled rows cannot be weighted by class, so this bound takes no prevalence."
     if unlabelled is None:
         return "This bound needs unlabelled rows from the same source as the training rows."
     if isinstance(held_out, str):
         return held_out
-    seen = SeenRows.of_sample(sample)
-    return measure_disagreement(model, held_out, sample, unlabelled, seen, rng)
+    seen = SeenRows.of_sample(study.sample)
+    return measure_disagreement(model, held_out, study.sample, unlabelled, seen, rng)

@@ -10,22 +10,14 @@ import pandas as pd
 from svmbounds.bounds import Interval
 from svmbounds.bounds.wording import confidence
 
-Guarantee = Literal["proved", "estimated", "unproved"]
+from .measures.definitions import MEASURES
+from .records import Record
 
-# The measures in the order of a report, as a sentence names them.
-TITLES = {
-    "error": "error",
-    "balanced-accuracy": "balanced accuracy",
-    "sensitivity": "sensitivity",
-    "specificity": "specificity",
-    "ppv": "PPV",
-    "npv": "NPV",
-    "auc": "AUC",
-}
+Guarantee = Literal["proved", "estimated", "unproved"]
 
 
 @dataclass(frozen=True)
-class Measure:
+class Measure(Record):
     """One measure of a classifier, with its confidence interval.
 
     Attributes
@@ -36,6 +28,8 @@ class Measure:
         What stands behind the interval.
     note : str
         The method, or the reason why there is no value.
+    allowance : float
+        What was added to the value of the out-of-fold predictions, for a search's optimism.
     """
 
     estimate: float | None
@@ -43,6 +37,11 @@ class Measure:
     high: float | None
     guarantee: Guarantee
     note: str
+    allowance: float = 0.0
+
+    @property
+    def interval(self) -> Interval | None:
+        return None if self.low is None or self.high is None else Interval(self.low, self.high)
 
     @classmethod
     def unavailable(cls, reason: str) -> Self:
@@ -50,7 +49,7 @@ class Measure:
 
 
 @dataclass(frozen=True)
-class Breakdown:
+class Breakdown(Record):
     """The measures of one subgroup or group, or of one class against the rest."""
 
     label: Any
@@ -62,7 +61,7 @@ class Breakdown:
 
 
 @dataclass(frozen=True)
-class RocCurve:
+class RocCurve(Record):
     """Points of the ROC curve, from (0, 0) to (1, 1)."""
 
     false_positive_rate: tuple[float, ...]
@@ -70,7 +69,7 @@ class RocCurve:
 
 
 @dataclass(frozen=True)
-class CalibrationCurve:
+class CalibrationCurve(Record):
     """For bins of rows: the mean predicted probability, and the share that is positive."""
 
     predicted: tuple[float, ...]
@@ -78,7 +77,7 @@ class CalibrationCurve:
 
 
 @dataclass(frozen=True)
-class Measures(Mapping[str, Measure]):
+class Measures(Record, Mapping[str, Measure]):
     """A classifier's measures by name, such as ``measures["auc"]``, and the counts behind them.
 
     Each interval holds at 1 - δ on its own.
@@ -132,38 +131,30 @@ class Measures(Mapping[str, Measure]):
     def to_frame(self) -> pd.DataFrame:
         """Give the measures as a table of `estimate`, `low`, `high`, `guarantee` and `note`."""
         table = pd.DataFrame(map(asdict, self.values()), index=pd.Index(list(self), name="measure"))
-        return table.astype(dict.fromkeys(("estimate", "low", "high"), float))
+        return table.drop(columns="allowance").astype(
+            dict.fromkeys(("estimate", "low", "high"), float)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Give strict JSON values: a key for each measure, and one for each attribute."""
-        values: dict[str, Any] = _with_lists(asdict(self))
+        values = super().to_dict()
         return {**values.pop("by_name"), **values}
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
         """Read back what `to_dict` gave."""
-        return cls(
-            by_name=_read_measures(values),
-            rows=values["rows"],
-            labels=tuple(values["labels"]),
-            positive=values["positive"],
-            confusion=tuple(map(tuple, values["confusion"])),
-            each_class=_read_breakdowns(values["each_class"]),
-            subgroups=_read_breakdowns(values["subgroups"]),
-            groups=_read_breakdowns(values["groups"]),
-            roc=_read_curve(RocCurve, values["roc"]),
-            calibration=_read_curve(CalibrationCurve, values["calibration"]),
-        )
+        by_name = {name: values[name] for name in MEASURES if name in values}
+        return super().from_dict({**values, "by_name": by_name})
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Record):
     """The difference between two models in one measure: the first minus the second.
 
     Attributes
     ----------
-    metric : {"error", "balanced-accuracy", "auc"}
-        The measure.
+    metric : str
+        The measure's name.
     estimate, interval
         The difference, and its confidence interval at 1 - `delta`.
     first, second : float
@@ -195,28 +186,35 @@ class Comparison:
     @property
     def better(self) -> Literal["first", "second"] | None:
         """The model that the interval shows to be better, if it excludes zero and is trusted."""
-        if self.guarantee == "unproved" or self.low <= 0 <= self.high:
+        direction = MEASURES[self.metric].scale.better
+        if self.guarantee == "unproved" or self.low <= 0 <= self.high or not direction:
             return None
-        return "first" if (self.high < 0) == (self.metric == "error") else "second"
+        return "first" if (self.low > 0) == (direction > 0) else "second"
 
     @property
     def summary(self) -> str:
         """The result in words that can go into a paper."""
-        first, second = self.names
+        (first, second), measure = self.names, MEASURES[self.metric]
         finding = (
-            f"The {TITLES[self.metric]} of {first} minus that of {second} is estimated at "
-            f"{self._signed(self.estimate, round)}{'' if self.metric == 'auc' else ' points'} "
+            f"The {measure.title} of {first} minus that of {second} is estimated at "
+            f"{self._signed(self.estimate, round)}{' points' if measure.percent else ''} "
             f"({confidence(self.delta)} confidence interval {self._signed(self.low, math.floor)} "
             f"to {self._signed(self.high, math.ceil)}; {self.basis})."
         )
         if self.guarantee == "unproved":
             return f"{finding} The interval is unproved, so it shows nothing; the note says why."
-        if self.better is None:
+        if self.low <= 0 <= self.high:
             return f"{finding} No difference is shown, but any within the interval is possible."
+        if self.better is None:
+            return f"{finding} They differ, and the one that is nearer to 1 is better calibrated."
         return f"{finding} This shows that {first if self.better == 'first' else second} is better."
 
     def _signed(self, difference: float, rounding: Any) -> str:
-        value, decimals = (difference, 3) if self.metric == "auc" else (100 * difference, 1)
+        value, decimals = (
+            (100 * difference, 1) if MEASURES[self.metric].percent else (difference, 3)
+        )
+        if math.isinf(value):
+            return "+∞" if value > 0 else "−∞"
         if abs(value) < 1e-9:
             return "0"
         # An end close to zero keeps a digit, since its sign decides what is shown.
@@ -229,31 +227,4 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """Give strict JSON values."""
-        return {"summary": self.summary, "better": self.better, **_with_lists(asdict(self))}
-
-    @classmethod
-    def from_dict(cls, values: Mapping[str, Any]) -> Self:
-        """Read back what `to_dict` gave."""
-        fields = {name: values[name] for name in cls.__dataclass_fields__}
-        fields["names"] = tuple(fields["names"])
-        return cls(**fields)
-
-
-def _with_lists(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _with_lists(item) for key, item in value.items()}
-    return [_with_lists(item) for item in value] if isinstance(value, tuple) else value
-
-
-def _read_measures(values: Mapping[str, Any]) -> dict[str, Measure]:
-    return {name: Measure(**values[name]) for name in TITLES if name in values}
-
-
-def _read_breakdowns(values: list[dict[str, Any]]) -> tuple[Breakdown, ...]:
-    return tuple(
-        Breakdown(one["label"], one["rows"], _read_measures(one["measures"])) for one in values
-    )
-
-
-def _read_curve(kind: type, values: Mapping[str, list[float]] | None) -> Any:
-    return values and kind(**{name: tuple(points) for name, points in values.items()})
+        return {"summary": self.summary, "better": self.better, **super().to_dict()}

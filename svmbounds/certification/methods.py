@@ -16,7 +16,6 @@ from .theory import theorems
 from .theory.assumptions import (
     Fit,
     against_hold_out_model,
-    lacks_its_weights,
     rules_out_count_bounds,
 )
 
@@ -28,22 +27,9 @@ _NOTHING_EARLIER = "It assumes that no earlier choice was based on these rows."
 
 
 def cross_validation_row(evidence: Evidence, delta: float) -> Row:
-    if isinstance(evidence.folds, str):
-        return Row.not_applicable(evidence.folds)
-    _, low, high = evidence.estimate(delta)
-    note = evidence.folds.note
-    if evidence.tried_outside > 1:
-        note += f" It is taken at δ/{evidence.tried_outside}, for settings chosen on all the rows."
-    return Row.judged(low, high, note, against_cross_validation(evidence), earns="estimated")
-
-
-def against_cross_validation(evidence: Evidence) -> tuple[str, ...]:
-    """Give the reasons why the audit does not speak for intervals from these folds."""
-    from_folds = () if isinstance(evidence.folds, str) else evidence.folds.objections
-    objections = (*evidence.dependence, *from_folds)
-    if evidence.fit and lacks_its_weights(evidence.fit):
-        objections += ("the folds were trained without the sample weights that the model had",)
-    return objections
+    if evidence.evaluation is None:
+        return Row.not_applicable(str(evidence.folds))
+    return evidence.evaluation.row("error", delta)
 
 
 def holdout_row(evidence: Evidence, delta: float) -> Row:
@@ -160,10 +146,8 @@ def proved_bound(evidence: Evidence, delta: float) -> ProvedBound | None:
     """
     held_out, fit = judged_hold_out(evidence, delta), evidence.fit
     per_group = not isinstance(held_out, str) and held_out.per_group
-    if isinstance(held_out, str) and evidence.disagreement == held_out:
-        return None  # All of δ went to the disagreement bound, whose hold-out model was refused.
     candidates = []
-    if evidence.test is None and not isinstance(evidence.disagreement, str):
+    if evidence.test is None and evidence.unlabelled is not None:
         row = disagreement_row(evidence, delta)
         if row.guarantee == "proved" and row.high is not None:
             return ProvedBound("disagreement", row.high, True, per_group)
@@ -180,9 +164,9 @@ def proved_bound(evidence: Evidence, delta: float) -> ProvedBound | None:
             candidates.append(ProvedBound("scenario", row.high, about_final_model=True))
     elif fit is None and evidence.settings_tried and _search_tried_an_svm(evidence.model):
         delta /= 2  # Had the SVM won, its scenario bound would have been a candidate.
-    if not isinstance(held_out, str) and not held_out.objections:
+    if not isinstance(held_out, str) and not held_out.against(evidence.prevalence):
         share = delta / _tried_on(held_out, evidence)
-        high = held_out.interval(share, evidence.prevalence, "less").high
+        high = held_out.upper_bound(share, evidence.prevalence)
         candidates.append(ProvedBound("holdout", high, held_out.about == "final", per_group))
     return min(candidates, key=lambda bound: bound.high, default=None)
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.utils import assert_all_finite, column_or_1d, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
@@ -15,6 +15,7 @@ from svmbounds._core.arrays import Floats, Indices
 from svmbounds.bounds.threshold import positives_needed, threshold_rank
 from svmbounds.bounds.wording import confidence
 from svmbounds.svm.errors import FitRefusedError, SingleClassError
+from svmbounds.svm.introspection import last_step, with_last_step
 
 from .refit import check_refittable, fit_clone, takes_kernel_matrix
 from .sample import Sample, class_position
@@ -173,6 +174,11 @@ class NeymanPearsonClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         return self.classes_[is_second.astype(np.intp)]
 
     @property
+    def pos_label(self) -> Any:
+        """The class to find, under scikit-learn's name for it. None until one is known."""
+        return getattr(self, "positive_", self.positive)
+
+    @property
     def n_features_in_(self) -> int:
         return int(self.estimator_.n_features_in_)
 
@@ -228,6 +234,14 @@ class NeymanPearsonClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         size = np.abs(scores).max() if hasattr(self.estimator_, "decision_function") else score
         precision = np.finfo(np.result_type(scores, np.float32)).eps
         return score - max(float(np.sqrt(precision) * size), float(np.finfo(np.float64).tiny))
+
+
+def about_class(model: Any, positive: Any) -> Any:
+    """Point a model's guaranteed sensitivity at `positive`, unless it names a class itself."""
+    last = last_step(model)
+    if not isinstance(last, NeymanPearsonClassifier) or last.pos_label is not None:
+        return model
+    return with_last_step(model, clone(last).set_params(positive=positive))
 
 
 def _two_class_labels(y: Any) -> NDArray[Any]:

@@ -14,21 +14,21 @@ from svmbounds.svm.introspection import (
     scoring_of,
     selected_features,
     take_apart,
-    without_searches,
 )
 
 from .evidence import Evidence
-from .measures.evaluation import scores_for
-from .measures.options import plain_label
 from .neyman_pearson import NeymanPearsonClassifier
-from .resampling.refits import prepares_once
 from .results import Procedure
+from .sample import plain_label
+from .study import Study
 from .theory.preprocessing import review_steps
 
 _PACKAGES = ("svmbounds", "scikit-learn", "numpy", "scipy", "numba")
 
 
-def describe_procedure(evidence: Evidence, label: Any, random_state: Any) -> Procedure:
+def describe_procedure(
+    evidence: Evidence, study: Study, label: Any, random_state: Any
+) -> Procedure:
     parts, sample = take_apart(evidence.model), evidence.sample
     folds = None if isinstance(evidence.folds, str) else evidence.folds
     assigned = None if folds is None else folds.out_of_fold.folds
@@ -44,10 +44,10 @@ def describe_procedure(evidence: Evidence, label: Any, random_state: Any) -> Pro
         search=_describe_search(parts, nested=folds is not None and folds.nested),
         selected=(folds and folds.out_of_fold.selected) or None,
         selected_final=list(selected_features(evidence.model)) or None,
-        prepared_once=folds is not None
-        and not folds.nested
-        and prepares_once(without_searches(evidence.model), sample),
+        prepared_once=folds is not None and folds.prepared_once,
         tried_outside=evidence.tried_outside,
+        aim=evidence.aim,
+        positive_chosen=study.chosen is not None,
         sensitivity=_describe_sensitivity(evidence, parts),
         versions={"python": platform.python_version()}
         | {name: version(name) for name in _PACKAGES},
@@ -100,7 +100,7 @@ def out_of_fold_table(evidence: Evidence, positive: int | None) -> pd.DataFrame 
         "prediction": pd.Categorical.from_codes(found.codes.ravel(), classes),
     }
     if len(classes) == 2 and positive is not None:
-        if (scores := scores_for(found, positive)) is not None:
+        if (scores := found.scores_for(positive)) is not None:
             columns["score"] = scores.ravel()
         if found.probabilities is not None:
             columns["probability"] = found.probabilities[..., positive].ravel()

@@ -1,11 +1,9 @@
-"""Training a copy of a model on part of the rows, and asking it about the others."""
+"""Training a copy of a model on part of the rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn import config_context, get_config
 from sklearn.base import clone, is_classifier
@@ -16,30 +14,11 @@ from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from svmbounds._core.arrays import Floats, Indices
-from svmbounds.svm.base import SupportVectorClassifier
-from svmbounds.svm.introspection import final_classifier, is_search, last_step
+from svmbounds._core.arrays import Indices
+from svmbounds.svm.introspection import estimators_in, is_search, last_step
 
 from .sample import Sample
 from .splitters import splits_groups, splitters_of
-
-
-@dataclass(frozen=True)
-class Predictions:
-    """A model's answers for some rows.
-
-    Attributes
-    ----------
-    codes : ndarray of shape (rows,)
-        The position of each answer among the classes.
-    scores : ndarray of shape (rows,) or (rows, classes), or None
-        Decision values, or else probabilities. With two classes, higher favours the second.
-    probabilities : ndarray of shape (rows, classes), or None
-    """
-
-    codes: Indices
-    scores: Floats | None = None
-    probabilities: Floats | None = None
 
 
 def check_refittable(model: Any) -> None:
@@ -48,8 +27,7 @@ def check_refittable(model: Any) -> None:
         raise ValueError(
             f"model must be a scikit-learn classifier, such as svmbounds.NuSVC(), not {model!r}."
         )
-    parts = [model, *model.get_params(deep=True).values()]
-    if any(isinstance(part, FrozenEstimator) for part in parts):
+    if any(isinstance(part, FrozenEstimator) for part in estimators_in(model)):
         raise ValueError(
             "A FrozenEstimator ignores refits, so it could be tested on its own training rows. "
             "Pass the estimator inside it; or, if it was fitted on other rows, apply it to X first."
@@ -81,13 +59,24 @@ def fit_clone(model: Any, sample: Sample) -> Any:
     if sample.groups is not None and (takes_groups or has_fit_parameter(last, "groups")):
         metadata["groups"] = sample.groups
     if not metadata or _routes(model, set(metadata)):
-        return clone(model).fit(sample.X, sample.y, **metadata)
+        return _knowing_every_label(clone(model).fit(sample.X, sample.y, **metadata), sample)
     keywords = {
         _path_to_fit(model, into_searches=name == "sample_weight") + name: values
         for name, values in metadata.items()
     }
     with config_context(enable_metadata_routing=False):
-        return clone(model).fit(sample.X, sample.y, **keywords)
+        return _knowing_every_label(clone(model).fit(sample.X, sample.y, **keywords), sample)
+
+
+def _knowing_every_label(model: Any, sample: Sample) -> Any:
+    """Refuse a semi-supervised model, whose unlabelled rows would all count as mistakes."""
+    trained_on = sample.y if sample.weights is None else sample.y[sample.weights > 0]
+    if -1 not in list(getattr(model, "classes_", [-1])) and (trained_on == -1).any():
+        raise ValueError(
+            "The model takes the label -1 to mean that a row has none, and such rows cannot be "
+            "tested. Give only labelled rows."
+        )
+    return model
 
 
 def _routes(model: Any, names: set[str]) -> bool:
@@ -120,51 +109,3 @@ def split(sample: Sample, held_out: NDArray[np.bool_], *, pairwise: bool) -> tup
 def mistakes(model: Any, sample: Sample) -> NDArray[np.bool_]:
     """Mark the rows that a fitted model misclassifies."""
     return np.asarray(np.ravel(model.predict(sample.X)) != sample.y)
-
-
-def predict(model: Any, X: Any, classes: NDArray[Any]) -> Predictions:
-    """Give a fitted model's answers and scores, laid out by `classes`.
-
-    The model may know only some of the classes. The others get the lowest score.
-    """
-    if type(model) is Pipeline:  # Transform the rows once, not once for each question.
-        for _, step in model.steps[:-1]:
-            X = X if step in (None, "passthrough") else step.transform(X)
-        return predict(model[-1], X, classes)
-    labels, values = _labels_and_decision_values(model, X)
-    codes = class_codes(np.ravel(labels), classes)
-    if not hasattr(model, "classes_"):
-        return Predictions(codes)
-    known = class_codes(model.classes_, classes)
-    probabilities = scores = None
-    if hasattr(model, "predict_proba"):
-        scores = probabilities = np.zeros((len(codes), len(classes)))
-        probabilities[:, known] = model.predict_proba(X)
-    if values is not None:
-        scores = np.full((len(codes), len(classes)), -np.inf)
-        scores[:, known] = values
-    if scores is not None and len(classes) == 2:
-        scores = scores[:, 1]
-    return Predictions(codes, scores, probabilities)
-
-
-def class_codes(labels: Any, classes: NDArray[Any]) -> Indices:
-    """Give each label's position in `classes`, or -1."""
-    positions = {label: code for code, label in enumerate(classes.tolist())}
-    codes, distinct = pd.factorize(np.asarray(labels))
-    found = [positions.get(label, -1) for label in distinct.tolist()]
-    return np.asarray(np.take(found, codes), dtype=np.intp)
-
-
-def _labels_and_decision_values(model: Any, X: Any) -> tuple[Any, Floats | None]:
-    """Give the answers and, if the model has them, a column of values for each of its classes."""
-    if isinstance(model, SupportVectorClassifier):  # Its kernel values serve both.
-        labels, values = model._labels_and_scores(X)
-    elif hasattr(model, "decision_function") and hasattr(model, "classes_"):
-        labels, values = model.predict(X), np.asarray(model.decision_function(X), dtype=np.float64)
-        by_pair = getattr(final_classifier(model), "decision_function_shape", None) == "ovo"
-        if values.ndim > 1 and (by_pair or values.shape[1] != len(model.classes_)):
-            return labels, None
-    else:
-        return model.predict(X), None
-    return labels, np.column_stack([-values, values]) if values.ndim == 1 else values

@@ -1,7 +1,7 @@
 """What `certify` finds, as plain values that the report words."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 import pandas as pd
@@ -10,6 +10,7 @@ from svmbounds.bounds import Interval
 
 from .freshness import SeenRows
 from .measure_results import Comparison, Guarantee, Measures
+from .records import Record
 
 About = Literal["final", "holdout"]
 
@@ -19,7 +20,7 @@ _OBJECTIONS_START = " Not proved: "
 
 
 @dataclass(frozen=True)
-class Row:
+class Row(Record):
     """One interval on a model's error.
 
     Attributes
@@ -71,15 +72,9 @@ class Row:
         """The note without the objections."""
         return self.note.removesuffix(_worded(self.objections))
 
-    def to_dict(self) -> dict[str, Any]:
-        values = {name: getattr(self, name) for name in ("low", "high", "guarantee", "note")}
-        return values | {"about": self.about, "objections": list(self.objections)}
-
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
-        fields = dict(_upgraded(values))
-        fields["objections"] = tuple(fields["objections"])
-        return cls(**fields)
+        return super().from_dict(_upgraded(values))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(_upgraded(state))
@@ -100,15 +95,15 @@ def _upgraded(row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Score:
+class Score(Record):
     """A model's mistakes on a test set, with Clopper and Pearson's interval.
 
     Attributes
     ----------
     tested, errors : int
         The rows that were tested, and how many of them were misclassified.
-    error : float
-        That share, weighted by the prevalence if one was stated.
+    error : float or None
+        That share, weighted by any stated prevalence. None if a class then has no test rows.
     interval, delta
         Its confidence interval, at 1 - `delta`.
     guarantee, note, objections
@@ -119,25 +114,17 @@ class Score:
 
     tested: int
     errors: int
-    error: float
-    interval: tuple[float, float]
+    error: float | None
+    interval: tuple[float, ...]
     delta: float
     guarantee: Guarantee
     note: str
     objections: tuple[str, ...] = ()
     per_group: bool = False
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"interval": list(self.interval), "objections": list(self.objections)}
-
-    @classmethod
-    def from_dict(cls, values: Mapping[str, Any]) -> Self:
-        sequences: dict[str, Any] = {key: tuple(values[key]) for key in ("interval", "objections")}
-        return cls(**{**values, **sequences})
-
 
 @dataclass(frozen=True)
-class ClassError:
+class ClassError(Record):
     """The cross-validated error on one class.
 
     Attributes
@@ -161,7 +148,7 @@ class ClassError:
 
 
 @dataclass(frozen=True)
-class ProvedBound:
+class ProvedBound(Record):
     """The proved upper bound to quote.
 
     Attributes
@@ -183,7 +170,7 @@ class ProvedBound:
 
 
 @dataclass(frozen=True)
-class Procedure:
+class Procedure(Record):
     """How a certificate's evidence was gathered, for the methods section of a paper.
 
     Attributes
@@ -211,6 +198,10 @@ class Procedure:
         Whether the folds shared one scaling and encoding of all the rows, which sees no label.
     tried_outside : int
         The number of settings compared on all the rows, by which δ is divided.
+    aim : str
+        The measure that the model was trained for.
+    positive_chosen : bool
+        False if the positive class is merely the last in sorted order.
     """
 
     label: str | None
@@ -227,17 +218,12 @@ class Procedure:
     versions: dict[str, str]
     prepared_once: bool = False
     tried_outside: int = 1
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, values: Mapping[str, Any]) -> Self:
-        return cls(**values)
+    aim: str = "error"
+    positive_chosen: bool = True
 
 
 @dataclass(frozen=True, repr=False)
-class Findings:
+class Findings(Record):
     """The fields of a `Certificate`, which documents them. The report imports only this base."""
 
     delta: float
@@ -275,6 +261,12 @@ class Findings:
         """The cross-validated interval on the error: the one to quote."""
         row = self["cross-validation"]
         return Interval(0.0, 1.0) if row.high is None else Interval(row.low, row.high)
+
+    @property
+    def dependence(self) -> tuple[str, ...]:
+        """Reasons to doubt that the source's rows are independent: those held against both rows."""
+        of_folds = self["cross-validation"].objections
+        return tuple(why for why in self["holdout"].objections if why in of_folds)
 
     @property
     def larger_class(self) -> ClassError:

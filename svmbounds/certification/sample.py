@@ -1,9 +1,8 @@
 """Labelled rows, checked once and then cut up for refits."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -15,8 +14,6 @@ from sklearn.utils import _safe_indexing
 from svmbounds._core.arrays import Floats
 from svmbounds._core.arrays import Indices as Indices
 from svmbounds.svm.seeding import as_numbers, data_seed
-
-Prevalence = float | Mapping[Any, float]
 
 _NUMBERS = ("boolean", "integer", "floating", "mixed-integer-float")
 
@@ -120,40 +117,6 @@ class Sample:
                 "Every row is in one group, so none can be held out. Give more groups."
             )
 
-    def class_shares(self, prevalence: Prevalence | None) -> Floats:
-        """Give each class's share of the population: as stated, or else as in these rows."""
-        observed = np.bincount(self.codes) / len(self)
-        if prevalence is None:
-            return observed
-        names = [str(label) for label in self.classes]
-        if isinstance(prevalence, Real):
-            if len(names) > 2 or observed[0] == observed[1]:
-                raise ValueError(
-                    f"prevalence={prevalence} could be the share of any of {', '.join(names)}. "
-                    "Give the label with it."
-                )
-            prevalence = {names[observed.argmin()]: float(prevalence)}
-        if not isinstance(prevalence, Mapping):
-            raise ValueError(f"prevalence must map labels to shares, not be {prevalence!r}.")
-
-        shares = np.full(len(names), np.nan)
-        for label, share in prevalence.items():
-            position = class_position(label, self.classes, "prevalence")
-            if not (isinstance(share, Real) and 0 < float(share) < 1):
-                raise ValueError(
-                    f"The prevalence of {label!r} must be strictly between 0 and 1, not "
-                    f"{share!r}. Write 5% as 0.05."
-                )
-            shares[position] = share
-        if np.isnan(shares).sum() == 1:
-            shares[np.isnan(shares)] = max(1 - np.nansum(shares), 0)
-        if not abs(shares.sum() - 1) < 1e-6:
-            raise ValueError(
-                "prevalence must give shares that add up to 1, for all classes or for all but one "
-                f"of {', '.join(names)}."
-            )
-        return shares
-
 
 def checked_rows(X: Any) -> Any:
     """Give a caller's rows in a form that can be indexed."""
@@ -190,6 +153,18 @@ def class_position(label: Any, classes: NDArray[Any], argument: str) -> int:
     raise ValueError(
         f"{argument} names {label!r}, but the labels are {', '.join(map(repr, labels))}."
     )
+
+
+def positive_class(chosen: int | None, classes: int) -> int | None:
+    """Give the class that was chosen, or else the last of two."""
+    return 1 if chosen is None and classes == 2 else chosen
+
+
+def plain_label(label: Any) -> Any:
+    """Give a label as a JSON value."""
+    label = label.item() if isinstance(label, np.generic) else label
+    finite = isinstance(label, float) and np.isfinite(label)
+    return label if finite or isinstance(label, str | int) else str(label)
 
 
 def _seeded(random_state: Any) -> np.random.Generator:

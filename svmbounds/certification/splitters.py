@@ -5,6 +5,8 @@ from typing import Any
 
 from sklearn import model_selection
 
+from svmbounds.svm.introspection import settings_named
+
 from .sample import Sample
 
 _FOR_INDEPENDENT_ROWS = (
@@ -22,8 +24,7 @@ _FOR_INDEPENDENT_ROWS = (
 
 def splitters_of(model: Any) -> list[Any]:
     """Give the `cv` of a model and of everything inside it, where one is set."""
-    parameters = model.get_params(deep=True).items()
-    return [cv for name, cv in parameters if name.rpartition("__")[2] == "cv" and cv is not None]
+    return [cv for cv in settings_named(model, "cv") if cv is not None]
 
 
 def splits_groups(splitter: Any) -> bool:

@@ -82,7 +82,9 @@ def command(
     check_outputs([out, plot], [data.path, unlabelled])
     prepare_to_train()
     table = data.read()
-    svm = about_positive_class(svm, table.layout.classes)
+    svm = about_positive_class(
+        svm, table.layout.classes, measuring.class_meant(table, None, prevalence)
+    )
     more = None if unlabelled is None else data.read_unlabelled(unlabelled, table)
 
     from svmbounds.certification.curve import bound_curve

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from svmbounds.certification.refit import predict
+from svmbounds.certification.predictions import predict
 from svmbounds.io.errors import DataError
 from svmbounds.io.models.inputs import model_input
 from svmbounds.io.table import Table
-from svmbounds.svm.fingerprint import fitted_parts
+from svmbounds.svm.introspection import fitted_parts
 from svmbounds.svm.prepare import Preparer
 
 Columns = Mapping[str, NDArray[Any]]

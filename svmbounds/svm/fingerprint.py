@@ -1,38 +1,12 @@
 """Tell one fitted model from another, also after it was pickled, or saved and loaded."""
 
 import hashlib
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 
-from .introspection import winner
-
-
-def fitted_parts(model: Any) -> Iterator[Any]:
-    """Yield a fitted model and every estimator inside it that takes part in a prediction."""
-    model = unwrapped(model)
-    if model is None or isinstance(model, str):  # A step that is switched off.
-        return
-    yield model
-    if isinstance(model, Pipeline):
-        inner = [step for _, step in model.steps]
-    elif hasattr(model, "calibrated_classifiers_"):
-        folds = model.calibrated_classifiers_
-        inner = [part for fold in folds for part in (fold.estimator, *fold.calibrators)]
-    else:
-        inner = [vars(model).get("estimator_")]
-    for part in inner:
-        yield from fitted_parts(part)
-
-
-def unwrapped(model: Any) -> Any:
-    """Give the model that predicts for a search or a `FrozenEstimator`."""
-    model = winner(model)
-    return unwrapped(model.estimator) if isinstance(model, FrozenEstimator) else model
+from .introspection import fitted_parts
 
 
 def fingerprint(model: Any) -> str:

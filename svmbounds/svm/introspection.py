@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import svm as libsvm
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from svmbounds._core.arrays import Floats
@@ -59,11 +60,41 @@ def final_classifier(model: Any) -> Any:
     return take_apart(model).classifier
 
 
-def winner(model: Any) -> Any:
-    """Give the model that a search chose, or any other model itself."""
-    while hasattr(model, "best_estimator_"):
-        model = model.best_estimator_
-    return model
+def fitted_parts(model: Any) -> Iterator[Any]:
+    """Yield a fitted model and every estimator inside it that takes part in a prediction."""
+    model = unwrapped(model)
+    if model is None or isinstance(model, str):  # A step that is switched off.
+        return
+    yield model
+    if isinstance(model, Pipeline):
+        inner = [step for _, step in model.steps]
+    elif hasattr(model, "calibrated_classifiers_"):
+        folds = model.calibrated_classifiers_
+        inner = [part for fold in folds for part in (fold.estimator, *fold.calibrators)]
+    else:
+        inner = [vars(model).get("estimator_")]
+    for part in inner:
+        yield from fitted_parts(part)
+
+
+def unwrapped(model: Any) -> Any:
+    """Give the model that predicts for a search or a `FrozenEstimator`."""
+    if hasattr(model, "best_estimator_"):
+        return unwrapped(model.best_estimator_)
+    return unwrapped(model.estimator) if isinstance(model, FrozenEstimator) else model
+
+
+def estimators_in(model: Any) -> list[Any]:
+    """Give a model, fitted or not, and every estimator among its settings; the outermost first."""
+    settings = sorted(model.get_params(deep=True).items(), key=lambda item: item[0].count("__"))
+    inner = (value for _, value in settings if not isinstance(value, type))
+    return [model, *(value for value in inner if hasattr(value, "get_params"))]
+
+
+def settings_named(model: Any, name: str) -> list[Any]:
+    """Give the values of the parameter `name`, in a model and in all that it wraps."""
+    settings = model.get_params(deep=True).items() if hasattr(model, "get_params") else ()
+    return [value for path, value in settings if path.rpartition("__")[2] == name]
 
 
 def is_search(estimator: Any) -> bool:
@@ -121,10 +152,10 @@ def selected_features(model: Any) -> tuple[str, ...]:
 
 
 def _wrapped(classifier: Any) -> Any:
-    """Give the fitted model whose threshold `classifier` moves, if it is such a wrapper."""
-    inner = vars(classifier).get("estimator_")
-    # An ensemble keeps an unfitted template under the same name.
-    return inner if hasattr(inner, "classes_") else None
+    """Give the fitted model whose scores `classifier` cuts or calibrates, if it wraps one."""
+    # An ensemble keeps an unfitted template where a wrapper keeps its model.
+    inner = (part for part in fitted_parts(classifier) if hasattr(part, "classes_"))
+    return next((part for part in inner if part is not classifier), None)
 
 
 def is_svm(classifier: Any) -> bool:

@@ -171,7 +171,7 @@ def one_against_rest(decisions: Floats, classes: int) -> Floats:
 def winners(decisions: Floats, classes: int, break_ties: bool = False) -> Indices:
     """From pairs × rows, the number of each row's class."""
     if classes == 2:
-        return np.asarray(decisions[0] > 0, dtype=np.intp)
+        return np.asarray(decisions[0] >= 0, dtype=np.intp)
     score = one_against_rest if break_ties else count_votes
     return np.asarray(score(decisions, classes).argmax(axis=0))
 

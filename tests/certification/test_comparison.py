@@ -13,17 +13,20 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
 import svmbounds as sb
+from svmbounds.certification import tuning
+from svmbounds.certification.intervals.difference import difference
+from svmbounds.certification.intervals.evaluation import Evaluation
 from svmbounds.certification.measure_results import Comparison
-from svmbounds.certification.measures.evaluation import Scope
-from svmbounds.certification.measures.held_out import HeldOutEvaluation
-from svmbounds.certification.measures.paired import METRICS, difference
-from svmbounds.certification.refit import Predictions
+from svmbounds.certification.measures.answers import Answers
+from svmbounds.certification.predictions import Predictions
 from tests.certification.data import blobs
+
+METRICS = ("error", "balanced-accuracy", "auc", "f1", "brier")
 
 
 def on_a_test_set(y, metric, *answers):
-    pair = [HeldOutEvaluation(y, Predictions(*(a[None] for a in one)), 2, ()) for one in answers]
-    return difference(*pair, metric, Scope(1))
+    pair = [Evaluation(Answers(y, Predictions(*(a[None] for a in one)), 2, 1)) for one in answers]
+    return difference(*pair, metric)
 
 
 def test_the_worked_example_of_bonett_and_prices_interval():
@@ -31,8 +34,8 @@ def test_the_worked_example_of_bonett_and_prices_interval():
     counts = [12, 4, 26, 6]
     first, second = np.repeat([0, 0, 1, 1], counts), np.repeat([0, 1, 0, 1], counts)
     found = on_a_test_set(np.zeros(48, dtype=int), "error", [first], [second])
-    assert found.loss == pytest.approx(22 / 48)
-    assert found.interval(0.05) == pytest.approx((0.2548067, 0.6251933))
+    assert found.first.loss - found.second.loss == pytest.approx(22 / 48)
+    assert found.of_losses(0.05) == pytest.approx((0.2548067, 0.6251933))
 
 
 def test_on_many_rows_the_interval_for_aucs_is_delongs():
@@ -43,8 +46,8 @@ def test_on_many_rows_the_interval_for_aucs_is_delongs():
     covariance = np.cov(wins.mean(axis=2)) / 600 + np.cov(wins.mean(axis=1)) / 900
     gain, error = np.diff(wins.mean(axis=(1, 2)))[0], np.sqrt([1, -1] @ covariance @ [1, -1])
     found = on_a_test_set(y, "auc", (y, scores[0]), (y, scores[1]))
-    assert found.loss == pytest.approx(gain)
-    assert found.interval(0.05) == pytest.approx(gain + 1.96 * error * np.array([-1, 1]), abs=3e-4)
+    assert found.first.loss - found.second.loss == pytest.approx(gain)
+    assert found.of_losses(0.05) == pytest.approx(gain + 1.96 * error * np.array([-1, 1]), abs=3e-4)
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -126,7 +129,7 @@ def test_the_logistic_baseline_takes_a_table_with_text_and_gaps():
 @pytest.mark.parametrize(
     ("second", "classes", "metric", "message"),
     [
-        (GaussianNB(), 2, "f1", "balanced-accuracy"),
+        (GaussianNB(), 2, "kappa", "balanced-accuracy"),
         (GaussianNB(), 3, "auc", "positive="),
         (OutputCodeClassifier(GaussianNB(), random_state=0), 2, "auc", "second model.*neither"),
         ("logistic", 2, "error", "scikit-learn classifier"),
@@ -161,10 +164,12 @@ def test_a_rare_class_leaves_room_for_a_row_that_the_models_rank_far_apart():
     y = np.repeat([0, 1], [290, 10])
     one, other = 10 * y + rng.normal(size=(2, 300))
     alike, unlike = (on_a_test_set(y, "auc", (y, one), (y, two)) for two in (one, other))
-    assert alike.loss == unlike.loss == 0
+    assert alike.first.loss == unlike.first.loss == unlike.second.loss == 0
     # Independent ranks differ by 1/√6 of the rows.
-    assert unlike.interval(0.05).high == pytest.approx(1.96 / 6**0.5 / 10, rel=0.1)
-    assert alike.interval(0.05).high == pytest.approx(1.96 * 0.1 / 10, rel=0.01)
+    step = (1 / 10 + 1 / 290) / 4
+    for found, distance, within in ((unlike, 6**-0.5, 0.1), (alike, 0.1, 0.001)):
+        imagined = 2**0.5 * tuning.IMAGINED_DISTANCE * distance * step / (1 + 2 * step)
+        assert found.of_losses(0.05).high == pytest.approx(1.96 * imagined, rel=within)
 
 
 class ScaledAtRandom(LinearDiscriminantAnalysis):

@@ -107,7 +107,7 @@ def test_the_methods_cite_every_source_of_the_page_on_measures():
     cited = sb.certify(NearestCentroid(), rows, labels, test=test, baseline="logistic").methods_text
     page = (Path(__file__).parents[2] / "docs" / "measures.md").read_text("utf-8")
     authors = re.findall(r"^- (\w+)", page.partition("## References")[2], re.MULTILINE)
-    assert len(authors) >= 4
+    assert len(authors) >= 3
     assert [name for name in authors if name not in cited.partition("\n")[2]] == []
 
 
@@ -121,19 +121,18 @@ def test_a_terminal_shows_only_the_largest_of_very_many_classes():
 
 
 def test_the_methods_tell_the_folds_auc_from_the_test_sets(certificate):
-    assert "DeLong's variance [5] enlarged for the dependence" in certificate.methods_text
+    assert "The AUC [4] compares scores within each fold" in certificate.methods_text
     assert "test set" not in certificate.methods_text
     tested = sb.certify(LogisticRegression(), X[::2], y[::2], test=(X[1::2], y[1::2]))
-    assert "test set's AUC is approximate" in tested.methods_text
+    assert "as the AUC's [4], are approximate" in tested.methods_text
     assert "For balanced accuracy on these rows, the ends" in tested.methods_text
 
 
 def test_the_page_names_all_that_a_prevalence_changes():
     weighted = sb.certify(LogisticRegression(), X, y, prevalence={1: 0.1})
     text = Page(weighted.to_html()).text
-    assert "NPV and calibration curve are at the stated prevalence" in text
-    assert "The interval on each class's error is Clopper" in text
-    assert "For the error, balanced accuracy, PPV and NPV, the classes'" in text
+    assert "The error, PPV, NPV, Brier score, calibration slope, observed/expected and" in text
+    assert "calibration curve are at the stated prevalence" in text
 
 
 def test_the_curve_says_that_it_lacks_the_allowance_for_a_search(certificate):
@@ -158,7 +157,7 @@ def test_a_measure_that_no_subgroup_has_says_why():
     sites = np.arange(len(y)) % 3
     weighted = sb.certify(LogisticRegression(), X, y, subgroups=sites, prevalence={1: 0.1})
     why = weighted.metrics.subgroups[0]["ppv"].note
-    assert f"No error, PPV or NPV. {why}" in Page(weighted.to_html()).text
+    assert f"No error, PPV, NPV or Brier score. {why}" in Page(weighted.to_html()).text
 
 
 def test_the_methods_state_the_correction_for_settings_tried_beforehand():

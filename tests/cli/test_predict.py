@@ -171,8 +171,8 @@ def test_rows_of_one_class_are_no_random_draw():
 def test_rows_that_contradict_the_certificate_are_pointed_out():
     new = pd.read_csv("new.csv")
     new.assign(dose=2 - new["dose"]).to_csv("shifted.csv", index=False)
-    assert "Do not quote the certificate" in words(run("predict model shifted.csv").stderr)
-    assert "clearly above" in answers("model shifted.csv")["warnings"][0]
+    assert "Do not quote the cross-validated" in words(run("predict model shifted.csv").stderr)
+    assert "its error is 7" in answers("model shifted.csv")["warnings"][0]
     assert answers("model new.csv")["warnings"] == []
 
 

@@ -1,4 +1,4 @@
-"""What worked in a release still works. `record.py` wrote a folder for each, named by its commit."""
+"""What worked in a release still works. `record.py` wrote a folder for each commit."""
 
 import pickle
 from pathlib import Path

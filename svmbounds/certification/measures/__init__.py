@@ -1,1 +1,1 @@
-"""Diagnostic measures with intervals: by cross-validation, and on a test set."""
+"""What each measure is, and how precisely given answers fix it. Nothing here trains a model."""

@@ -1,134 +1,228 @@
-"""The measures that the confusion matrix decides, each as an event and a condition."""
+"""The table of measures. Everything that is particular to one stands in its record."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from svmbounds._core.arrays import Floats, Indices
+from svmbounds._core.arrays import Floats
+from svmbounds.certification import tuning
 
-from .ranking import Mask
+from . import labels, ranking, risks
+from .answers import Answers, Linearised, UnavailableError
+from .labels import FN, FP, TN, TP, OfCounts, Rate
+
+_LACKING = {
+    "scores": "The model gives neither decision values nor probabilities for each class. An SVM "
+    "needs decision_function_shape 'ovr'.",
+    "probabilities": "The model gives no probabilities.",
+}
+_EVERY_CLASS = "It needs tested rows of every class."
+_BOTH_SIDES = "It needs tested rows that are positive and negative, and "
 
 
-class Cells(NamedTuple):
-    """What is true of each cell of a confusion matrix, by true and predicted class."""
+class Scale(NamedTuple):
+    """How a loss reads as a measure. It is `better` higher (1), lower (-1), or near 1 (0)."""
 
-    correct: Mask
-    positive: Mask
-    called_positive: Mask
+    value: Callable[[float], float]
+    better: int
+    limits: tuple[float, float] = (0.0, 1.0)
 
-    @classmethod
-    def of(cls, classes: int, positive: int | None) -> Self:
-        actual, predicted = np.indices((classes, classes))
-        return cls(actual == predicted, actual == positive, predicted == positive)
+    @property
+    def is_share(self) -> bool:
+        return sorted(map(self.value, self.limits)) == [0, 1]
+
+
+def _odds(share: float) -> float:
+    return share / (1 - share) if share < 1 else np.inf
+
+
+_LOSS = Scale(lambda loss: loss, -1)
+_GAIN = Scale(lambda loss: 1 - loss, 1)
 
 
 @dataclass(frozen=True)
-class Rate:
-    """The probability of `event` among the rows that meet the condition `given`.
+class Definition:
+    """One measure.
 
     Attributes
     ----------
-    if_none : why there is no value if no row meets the condition.
-    is_loss : whether lower is better.
-    balanced : whether every class counts equally, whatever its share of the rows.
+    title : what a sentence calls it.
+    compute : gives it as a loss, with each row's part in that.
+    scale : turns the loss into the measure, and says which way is better.
+    needs : what the model must give.
+    of_positive : whether it is about one class against the rest.
+    conditions_on : "class" if no prevalence changes it; "side" if only the mix of the rest does.
+    partial : whether it rests on the mistakes in only a part of the rows.
+    chance : its value for the best constant answer, from the classes' shares and the positive's.
+    scorings : the names of the scores by which a search aims at it.
+    percent : whether it is written as a percentage.
+    brief : whether the short report shows it.
+    unproved : where its interval failed the audit: on "folds", a "test" set, or their differences.
     """
 
-    event: Callable[[Cells], Mask]
-    given: Callable[[Cells], Mask] | None = None
-    if_none: str = "No row could be tested."
-    is_loss: bool = False
-    balanced: bool = False
+    title: str
+    compute: Callable[[Answers], Linearised]
+    scale: Scale = _GAIN
+    _: KW_ONLY
+    needs: Literal["labels", "scores", "probabilities"] = "labels"
+    of_positive: bool = True
+    conditions_on: Literal["class", "side"] | None = None
+    partial: bool = False
+    chance: Callable[[Floats, float], float] | None = None
+    scorings: tuple[str, ...] = ()
+    percent: bool = False
+    brief: bool = True
+    unproved: tuple[str, ...] = ()
 
     @property
-    def needs_positive(self) -> bool:
-        return self.given is not None
+    def dependence(self) -> tuning.Dependence:
+        return tuning.OF_LABELS if self.needs == "labels" else tuning.OF_SCORES
 
-    def losses(self, cells: Cells) -> Floats:
-        """Give each cell 1 if it counts against the model, 0 if for it, and else NaN."""
-        against = self.event(cells) == self.is_loss
-        return np.where(True if self.given is None else self.given(cells), against, np.nan)
+    def depends_on_prevalence(self, classes: int) -> bool:
+        return self.conditions_on is None or (self.conditions_on == "side" and classes > 2)
+
+    def suited(self, answers: Answers) -> Answers:
+        """Refuse answers that lack what the measure needs, and drop a prevalence that is idle."""
+        if self.of_positive and answers.positive is None:
+            raise UnavailableError(
+                "There are more than two classes: see each against the rest, or name positive=."
+            )
+        if self.needs != "labels":
+            if (values := getattr(answers.predictions, self.needs)) is None:
+                raise UnavailableError(_LACKING[self.needs])
+            if np.isnan(values[answers.tested]).any():
+                raise UnavailableError(f"Some rows have no {self.needs}, as in a one-class fold.")
+        if not answers.tested.any():
+            raise UnavailableError("No row could be tested.")
+        if answers.shares is None:
+            return answers
+        if not self.depends_on_prevalence(answers.classes):
+            return replace(answers, shares=None)
+        if answers.subgroup is not None:
+            raise UnavailableError(
+                "It depends on the prevalence, which is not known within a subgroup."
+            )
+        if not answers.class_rows[answers.shares > 0].all():
+            raise UnavailableError(_EVERY_CLASS)
+        return answers
 
 
-# A new measure is an entry here, and its title in `measure_results.TITLES`.
-RATES = {
-    "error": Rate(lambda cell: ~cell.correct, is_loss=True),
-    "balanced-accuracy": Rate(
-        lambda cell: cell.correct, if_none="A class has no tested rows.", balanced=True
+# In the order of a report.
+MEASURES = {
+    "error": Definition(
+        "error",
+        Rate(1, 0, "No row could be tested.", labels.right_or_wrong),
+        _LOSS,
+        of_positive=False,
+        chance=lambda shares, _: 1 - shares.max(),
+        percent=True,
     ),
-    "sensitivity": Rate(
-        event=lambda cell: cell.called_positive,
-        given=lambda cell: cell.positive,
-        if_none="No tested row is positive.",
+    "balanced-accuracy": Definition(
+        "balanced accuracy",
+        OfCounts(labels.mean_class_error, _EVERY_CLASS, labels.right_or_wrong_by_class),
+        of_positive=False,
+        conditions_on="class",
+        chance=lambda shares, _: 1 / len(shares),
+        scorings=("balanced_accuracy", "recall_macro", "roc_auc_ovr", "roc_auc_ovo"),
+        percent=True,
     ),
-    "specificity": Rate(
-        event=lambda cell: ~cell.called_positive,
-        given=lambda cell: ~cell.positive,
-        if_none="No tested row is negative.",
+    "sensitivity": Definition(
+        "sensitivity",
+        Rate(FN, TP, "No tested row is positive."),
+        conditions_on="class",
+        partial=True,
+        scorings=("recall",),
+        percent=True,
     ),
-    "ppv": Rate(
-        event=lambda cell: cell.positive,
-        given=lambda cell: cell.called_positive,
-        if_none="No tested row was called positive.",
+    "specificity": Definition(
+        "specificity",
+        Rate(FP, TN, "No tested row is negative."),
+        conditions_on="side",
+        partial=True,
+        percent=True,
     ),
-    "npv": Rate(
-        event=lambda cell: ~cell.positive,
-        given=lambda cell: ~cell.called_positive,
-        if_none="No tested row was called negative.",
+    "ppv": Definition(
+        "PPV",
+        Rate(FP, TP, "No tested row was called positive."),
+        partial=True,
+        scorings=("precision",),
+        percent=True,
+    ),
+    "npv": Definition(
+        "NPV", Rate(FN, TN, "No tested row was called negative."), partial=True, percent=True
+    ),
+    "auc": Definition(
+        "AUC",
+        ranking.misranking,
+        needs="scores",
+        conditions_on="side",
+        chance=lambda *_: 0.5,
+        scorings=("roc_auc",),
+    ),
+    "f1": Definition(
+        "F1",
+        OfCounts(labels.f1_loss, "No tested row is positive, or was called so."),
+        chance=lambda _, positive: 2 * positive / (1 + positive),
+        scorings=("f1", "jaccard"),
+        brief=False,
+    ),
+    "mcc": Definition(
+        "MCC",
+        OfCounts(labels.mcc_loss, _BOTH_SIDES + "answers of both kinds."),
+        Scale(lambda loss: 1 - 2 * loss, 1),
+        chance=lambda *_: 0.0,
+        scorings=("matthews_corrcoef",),
+        brief=False,
+    ),
+    "lr+": Definition(
+        "LR+",
+        OfCounts(labels.false_share_of_positives, _BOTH_SIDES + "one that was called positive."),
+        Scale(lambda loss: _odds(1 - loss), 1),
+        conditions_on="side",
+        partial=True,
+        scorings=("positive_likelihood_ratio",),
+        brief=False,
+    ),
+    "lr-": Definition(
+        "LR−",
+        OfCounts(labels.false_share_of_negatives, _BOTH_SIDES + "one that was called negative."),
+        Scale(_odds, -1),
+        conditions_on="side",
+        partial=True,
+        scorings=("neg_negative_likelihood_ratio",),
+        brief=False,
+    ),
+    "average-precision": Definition(
+        "average precision",
+        ranking.imprecision,
+        needs="scores",
+        chance=lambda _, positive: positive,
+        scorings=("average_precision",),
+        brief=False,
+    ),
+    "brier": Definition(
+        "Brier score",
+        risks.brier_score,
+        _LOSS,
+        needs="probabilities",
+        of_positive=False,
+        chance=lambda shares, _: float(1 - shares @ shares) / 2,
+        scorings=("neg_brier_score",),
+    ),
+    "calibration-slope": Definition(
+        "calibration slope",
+        risks.calibration_slope,
+        Scale(lambda slope: slope, 0, (-np.inf, np.inf)),
+        needs="probabilities",
+    ),
+    "observed-expected": Definition(
+        "observed/expected", risks.observed_share, Scale(_odds, 0), needs="probabilities"
     ),
 }
 
 
-def is_loss(name: str) -> bool:
-    """Whether lower is better. Any other measure is computed as a loss, one minus its value."""
-    return name in RATES and RATES[name].is_loss
-
-
-@dataclass(frozen=True)
-class ByClass:
-    """A mean loss in a population with given class shares, as a function of one rate a class.
-
-    Within a true class a row has one of two outcomes, a better and a worse, where not being
-    counted lies between a loss of 0 and a loss of 1. So each class is one binomial experiment,
-    and the mean loss rises with each class's rate of the worse outcome.
-
-    Attributes
-    ----------
-    classes : the true classes that matter.
-    worse : by those classes and the predicted class, whether the outcome is the worse one.
-    loss, counted : the class's share if its better (first line) or worse (second line) outcome
-        is a loss, and if it is counted; else 0.
-    """
-
-    classes: Indices
-    worse: Mask
-    loss: Floats
-    counted: Floats
-
-    @classmethod
-    def of(cls, losses: Floats, shares: Floats) -> Self:
-        classes = np.flatnonzero(~np.isnan(losses).all(axis=1) & (shares > 0))
-        outcomes = np.nan_to_num(losses[classes], nan=0.5)
-        ends = np.array([outcomes.min(axis=1), outcomes.max(axis=1)])
-        worse, shares = outcomes > ends[0][:, None], shares[classes]
-        return cls(classes, worse, shares * (ends == 1), shares * (ends != 0.5))
-
-    @property
-    def is_plain_mean(self) -> bool:
-        """Whether the mean loss is the unweighted mean of the classes' rates."""
-        return bool(np.ptp([self.loss[1], *self.counted]) == 0 and not self.loss[0].any())
-
-    def rates(self, confusion: Floats) -> Floats:
-        """Give each class's rate of its worse outcome."""
-        counts = confusion[self.classes, : self.worse.shape[1]]
-        return np.asarray((counts * self.worse).sum(axis=1) / counts.sum(axis=1))
-
-    def totals(self, rates: Floats) -> tuple[float, float]:
-        """Give the probabilities of a loss and of being counted."""
-        chances = np.array([1 - rates, rates])
-        return float((chances * self.loss).sum()), float((chances * self.counted).sum())
-
-    def mean_loss(self, rates: Floats, if_none: float = np.nan) -> float:
-        loss, counted = self.totals(rates)
-        return min(loss / counted, 1.0) if counted else if_none
+def aimed_at(scoring: str) -> str:
+    """Name the measure that a search's score stands for. Any other is taken for accuracy."""
+    return next((name for name, one in MEASURES.items() if scoring in one.scorings), "error")

@@ -1,100 +1,146 @@
-"""The AUC as a mean over rows, with DeLong's variance and a binomial interval."""
+"""The measures that the order of the scores decides: the AUC and the average precision."""
 
-from dataclasses import dataclass
-from typing import Self
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from svmbounds._core.arrays import Floats
-from svmbounds.bounds import Interval
-from svmbounds.certification.resampling.effective_sample_size import binomial_interval
+from svmbounds._core.arrays import Floats, Indices
+from svmbounds.certification.predictions import Predictions
 
-Mask = NDArray[np.bool_]
+from .answers import Answers, Linearised, UnavailableError
 
-# The factor on DeLong's variance after cross-validation. All three were chosen by simulation, on
-# none of the audit's scenarios called "confirm".
-_LEAST_INFLATION = 1.2
-_INFLATION_PER_SHARE = 5.0
-_LARGEST_INFLATION = 2.5
+# Rows are compared within their folds only if this share of each side then meets the other side.
+_LEAST_SHARE_COMPARED = 0.9
+_NO_WEIGHT = 1e-12
 
 
-def misranked_shares(scores: Floats, positive: Mask, weights: Floats | float = 1.0) -> Floats:
-    """For each row, give the share of the other class that is ranked on the wrong side of it.
+class Ranks:
+    """Each line of `scores` in order, or each of its `blocks` in an order of its own."""
 
-    These are one minus DeLong's placement values, so their mean over either class is 1 - AUC.
-    Each line of `scores`, of shape (n, rows), is ranked on its own, and a tie counts as a half.
-    A row without a score, or without any row of the other class, gets NaN.
+    def __init__(self, scores: Floats, blocks: Indices | None = None) -> None:
+        lines = np.arange(len(scores))[:, None]
+        blocks = np.broadcast_to(0 if blocks is None else blocks, scores.shape)
+        order = np.lexsort((scores, blocks)) if blocks.any() else np.argsort(scores, axis=1)
+        new_block = np.diff(blocks[lines, order], prepend=-1) != 0
+        new_tie, ranked = new_block.copy(), scores[lines, order]
+        new_tie[:, 1:] |= ranked[:, 1:] != ranked[:, :-1]
+        self._ties = np.empty(scores.shape, dtype=np.intp)
+        self._ties[lines, order] = new_tie.cumsum().reshape(scores.shape) - 1
+        first_of_block = new_block[new_tie]
+        edges = np.append(np.flatnonzero(first_of_block), len(first_of_block))
+        block = (first_of_block.cumsum() - 1)[self._ties]
+        self._starts, self._ends = edges[block], edges[block + 1]
+
+    def below_and_above(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
+        """For each score, add up the `weights` below it, tied with it and above it."""
+        tied = np.asarray(np.bincount(self._ties.ravel(), weights.ravel()), dtype=float)
+        before = np.append(0.0, tied.cumsum())
+        below = before[self._ties] - before[self._starts]
+        return below, tied[self._ties], before[self._ends] - before[self._ties + 1]
+
+
+def misranking(answers: Answers) -> Linearised:
+    """1 - AUC, with DeLong's influences.
+
+    Only scores of one fold's model are compared, if the folds allow it. Across models the scale
+    differs, and tied rows are ranked against the truth: the model that lacks a positive row
+    scores its like a little lower.
     """
-    lines, order = np.arange(len(scores))[:, None], np.argsort(scores, axis=1)
-    ranked, is_positive = scores[lines, order], positive[order]
-    mass = np.where(np.isnan(ranked), 0.0, np.broadcast_to(weights, positive.shape)[order])
-    starts_tie = np.ones(scores.shape, dtype=bool)
-    starts_tie[:, 1:] = ranked[:, 1:] != ranked[:, :-1]
-    ties = lines * scores.shape[1] + starts_tie.cumsum(axis=1) - 1
+    rows = _rows_of_each_side(answers)
+    by_fold = _folds_allow_it(answers)
+    # Each side's mean is estimated too, which costs it one degree of freedom.
+    correction = np.sqrt(rows / (rows - 1))[answers.is_positive.astype(np.intp)]
 
-    def share_below(of_class: Floats) -> Floats:
-        tied = np.bincount(ties.ravel(), of_class.ravel(), scores.size).reshape(scores.shape)
-        up_to = tied.cumsum(axis=1)
-        with np.errstate(invalid="ignore"):
-            return np.asarray(np.take((up_to - tied / 2) / up_to[:, -1:], ties))
+    def of_rows(predictions: Predictions) -> Floats:
+        misranked, compared = pairs = _pairs(answers, predictions, by_fold=False)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            # Placements among a fold's few rows would be too noisy, so these are among all rows.
+            total = np.nansum(answers.weights * compared, axis=1, keepdims=True) / 2
+            influence = correction * (misranked - _share(answers, pairs) * compared) / total
+            if by_fold and predictions.folds is not None:
+                pairs = _pairs(answers, predictions, by_fold=True)
+            return np.asarray(_share(answers, pairs) + influence)
 
-    shares = np.empty(scores.shape)
-    shares[lines, order] = np.where(
-        is_positive, 1 - share_below(mass * ~is_positive), share_below(mass * is_positive)
+    # The step is one misranked pair, of as many independent ones as the rows are worth.
+    sides = np.bincount(answers.is_positive, answers.weights)
+    step = np.sum(np.bincount(answers.is_positive, answers.weights**2) / sides**2) / 4
+    return Linearised(_checked_mean(answers, of_rows(answers.predictions)), of_rows, float(step))
+
+
+def _pairs(answers: Answers, predictions: Predictions, by_fold: bool) -> Floats:
+    """For each row, weigh the other side's rows that it is misranked against, and all of them."""
+    scores, positive, negative = _sides(answers, predictions)
+
+    def within(blocks: Indices | None) -> Floats:
+        ranks = Ranks(scores, blocks)
+        of_negatives = ranks.below_and_above(negative)[::-1]
+        wrong, tied, right = np.where(
+            answers.is_positive, of_negatives, ranks.below_and_above(positive)
+        )
+        return np.where(np.isnan(scores), np.nan, [wrong + tied / 2, wrong + tied + right])
+
+    if not by_fold or predictions.folds is None:
+        return within(None)
+    # Among new rows hardly any pair is from one group, whereas within a fold many are.
+    return within(predictions.folds) - (0 if answers.groups is None else within(answers.groups))
+
+
+def _share(answers: Answers, pairs: Floats) -> Floats:
+    return np.asarray(np.divide(*np.nansum(answers.weights * pairs, axis=2, keepdims=True)))
+
+
+def _folds_allow_it(answers: Answers) -> bool:
+    compared = _pairs(answers, answers.predictions, by_fold=True)[1] > _NO_WEIGHT
+    met = np.bincount(answers.is_positive, answers.weights * compared.any(axis=0))
+    sides = np.bincount(answers.is_positive, answers.weights)
+    return bool(compared.any(axis=1).all() and (met >= _LEAST_SHARE_COMPARED * sides).all())
+
+
+def imprecision(answers: Answers) -> Linearised:
+    """1 - average precision, on each repeat's pooled scores."""
+    _rows_of_each_side(answers)
+    of_rows = partial(_imprecision_of_rows, answers)
+    step = answers.weights[answers.is_positive].max() / answers.weights[answers.is_positive].sum()
+    return Linearised(_checked_mean(answers, of_rows(answers.predictions)), of_rows, float(step))
+
+
+def _imprecision_of_rows(answers: Answers, predictions: Predictions) -> Floats:
+    scores, positive, negative = _sides(answers, predictions)
+    ranks, is_positive = Ranks(scores), answers.is_positive
+    false, true = (np.add(*ranks.below_and_above(side)[1:]) for side in (negative, positive))
+    called = np.maximum(false + true, _NO_WEIGHT)
+    imprecise = false / called
+    # A row also changes the precision at every positive row that does not score above it.
+    as_negative, as_positive = (
+        np.add(*ranks.below_and_above(positive * change / called)[:2])
+        for change in (1 - imprecise, imprecise)
     )
-    return np.where(np.isnan(scores), np.nan, shares)
+    positives = positive.sum(axis=1, keepdims=True)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        loss = (positive * imprecise).sum(axis=1, keepdims=True) / positives
+        influence = np.where(is_positive, imprecise - loss - as_positive, as_negative) / positives
+    return np.where(np.isnan(scores), np.nan, loss + influence)
 
 
-@dataclass(frozen=True)
-class Ranking:
-    """The share of pairs that are ranked wrongly, 1 - AUC, and what its precision depends on.
+def _sides(answers: Answers, predictions: Predictions) -> tuple[Floats, Floats, Floats]:
+    """Give the scores, and the weights of the positive and of the negative rows that have one."""
+    assert answers.positive is not None
+    if (scores := predictions.scores_for(answers.positive)) is None:
+        scores = np.full(predictions.codes.shape, np.nan)
+    weights = answers.weights * ~np.isnan(scores)
+    return scores, weights * answers.is_positive, weights * ~answers.is_positive
 
-    Attributes
-    ----------
-    loss, variance : 1 - AUC, and DeLong's variance for one repeat.
-    between_repeats : the part of that variance that changes with the folds; NaN with one repeat.
-    pairs : the number of independent pairs that the rows are worth if the classes barely overlap.
-    influence : each row's part in the loss's deviation from its mean; NaN if it was not tested.
-    """
 
-    loss: float
-    variance: float
-    between_repeats: float
-    pairs: float
-    influence: Floats
+def _rows_of_each_side(answers: Answers) -> Indices:
+    rows = np.bincount(answers.is_positive[answers.weights > 0], minlength=2)
+    if rows.min() < 2:
+        raise UnavailableError(
+            "It needs at least two tested rows that are positive, and two that are negative."
+        )
+    return rows
 
-    @classmethod
-    def of(cls, shares: Floats, positive: Mask, weights: Floats) -> Self:
-        """Summarise `misranked_shares` by repeat and row. Each class needs two tested rows."""
-        tests, influence = (~np.isnan(shares)).sum(axis=0), np.full(len(positive), np.nan)
-        loss = variance = within = squared_weights = 0.0
-        for own in (positive & (tests > 0), ~positive & (tests > 0)):
-            weight, by_row = weights[own] / weights[own].sum(), np.nanmean(shares[:, own], axis=0)
-            mean, scale = weight @ by_row, weight**2 * own.sum() / (own.sum() - 1)
-            loss += mean / 2
-            variance += scale @ np.nanmean((shares[:, own] - mean) ** 2, axis=0)
-            within += scale @ np.nansum((shares[:, own] - by_row) ** 2, axis=0)
-            squared_weights += weight @ weight
-            influence[own] = weight * (by_row - mean)
-        repeats = tests[tests > 0].mean()
-        between_repeats = within / (repeats - 1) if repeats > 1 else np.nan
-        return cls(loss, variance, between_repeats, 4 / squared_weights, influence)
 
-    @property
-    def inflation(self) -> float:
-        """The factor by which the dependence between folds raises the variance."""
-        share = self.between_repeats / max(self.variance, np.finfo(float).tiny)
-        return float(np.fmin(_LEAST_INFLATION + _INFLATION_PER_SHARE * share, _LARGEST_INFLATION))
-
-    @property
-    def trials(self) -> float:
-        """The number of independent trials whose share of failures would have this variance.
-
-        One imagined misranked pair among `pairs` keeps it finite at an AUC of 1.
-        """
-        return (self.loss * (1 - self.loss) + 1 / self.pairs) / (self.variance + 1 / self.pairs**2)
-
-    def interval(self, delta: float) -> Interval:
-        """Give Clopper and Pearson's interval on that many trials."""
-        return binomial_interval(min(self.loss, 1.0), self.trials, delta)
+def _checked_mean(answers: Answers, losses: Floats) -> float:
+    if np.isnan(losses[answers.tested]).any():
+        raise UnavailableError("In one of the repeats, only rows of one side could be tested.")
+    return float(np.clip(round(answers.mean(losses), 14), 0, 1))

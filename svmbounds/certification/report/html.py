@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from svmbounds.certification.results import Findings
 
 from . import sentences, tables
-from .methods import methods
 from .origin import UNKNOWN, Origin
+from .paragraph import methods
 
 if TYPE_CHECKING:
     import jinja2
@@ -45,7 +45,7 @@ def _content(findings: Findings, origin: Origin) -> dict[str, Any]:
         {
             "found": found,
             "drawing": basis.drawing,
-            "measures": tables.measures(found, basis, findings.delta, origin),
+            "measures": tables.measures(found, tables.shown(found), basis, findings.delta, origin),
             "notes": tables.measure_notes(found),
             "confusion": tables.confusion(found, basis),
             "breakdowns": tables.breakdowns(found, basis, findings.delta, origin, brief=False),
@@ -57,7 +57,7 @@ def _content(findings: Findings, origin: Origin) -> dict[str, Any]:
         "label": sentences.label_of(findings, origin),
         "headlines": sentences.headlines(findings),
         "task": sentences.task(findings, origin),
-        "warnings": sentences.warnings(findings, origin),
+        "warnings": list(map(origin.reword, findings.warnings)),
         "remarks": list(
             filter(None, (sentences.few_groups(findings), sentences.weighting(findings)))
         ),

@@ -13,7 +13,7 @@ class Origin:
     source, label, subgroups, groups : str or None
         The names of the file, and of its columns of classes, subgroups and groups.
     remark : str
-        Advice on the positive class and the class weights, for the terminal only.
+        Advice on the class weights, for the terminal only.
     notes : tuple of str
         What the reader found and did.
     preparation : tuple of str
@@ -22,6 +22,8 @@ class Origin:
         How the model was made: its scaling and search, or the file that it came from.
     verbose : str
         How the reader asks for the long report.
+    choose : callable
+        Gives what the reader types to make a label the positive class.
     reword : callable
         Turns advice that names Python keywords into what the reader can type.
     """
@@ -35,6 +37,7 @@ class Origin:
     preparation: tuple[str, ...] = ()
     training: str = ""
     verbose: str = "to_text(verbose=True)"
+    choose: Callable[[object], str] = "positive={!r}".format
     reword: Callable[[str], str] = str
 
 

@@ -28,8 +28,6 @@ SOURCES = {
     "auc": "E. R. DeLong, D. M. DeLong and D. L. Clarke-Pearson. Comparing the areas under two or "
     "more correlated receiver operating characteristic curves: a nonparametric approach. "
     "Biometrics 44, 1988.",
-    "mover": "G. Y. Zou and A. Donner. Construction of confidence limits about effect measures: a "
-    "general approach. Statistics in Medicine 27, 2008.",
     "hoeffding": "W. Hoeffding. Probability inequalities for sums of bounded random variables. "
     "Journal of the American Statistical Association 58, 1963.",
     "paired": "D. G. Bonett and R. M. Price. Adjusted Wald confidence interval for a difference of "

@@ -3,11 +3,14 @@
 import math
 
 from svmbounds.bounds.wording import confidence, percent
+from svmbounds.certification.measures.definitions import MEASURES
 from svmbounds.certification.results import UNDECLARED, Findings
 
 from .origin import Origin
+from .tables import shown
 from .words import counted, listed, span
 
+_CLEAR_MINORITY = 0.4
 _DECLARE = (
     "Declare settings_tried (--settings-tried) to say how many settings, listed beforehand, were "
     "tried on these rows: 1 means that the settings and preprocessing were fixed in advance."
@@ -41,8 +44,9 @@ def _on_test_set(findings: Findings) -> str:
     if test is None:
         return ""
     tested = counted(test.tested, "row") + (", one from each group" if test.per_group else "")
+    error = "unknown, as a class has no test rows" if test.error is None else percent(test.error)
     return (
-        f"The model's error on the test set{_at_prevalence(findings)} is {percent(test.error)} "
+        f"The model's error on the test set{_at_prevalence(findings)} is {error} "
         f"({confidence(findings.delta)} confidence interval {span('error', *test.interval)}, "
         f"{test.guarantee}; wrong on {test.errors:,} of {tested})."
     )
@@ -94,6 +98,18 @@ def _sensitivity(findings: Findings) -> str:
     return text
 
 
+def how_to_choose(findings: Findings, origin: Origin) -> str:
+    """The alphabet does not know which word names the class to find. It is seldom the larger."""
+    if not (findings.metrics and findings.procedure) or findings.procedure.positive_chosen:
+        return ""
+    positive = findings.metrics.positive
+    others = [one for one in findings.classes if one.label != positive]
+    if positive is None or not (isinstance(positive, str) or others[0].share < _CLEAR_MINORITY):
+        return ""
+    option = origin.choose(others[0].label)
+    return f"That is just the last in sorted order. For the other, pass {option}."
+
+
 def weighting(findings: Findings) -> str:
     if not findings.reweighted:
         return ""
@@ -102,13 +118,13 @@ def weighting(findings: Findings) -> str:
 
 
 def at_stated_prevalence(findings: Findings) -> list[str]:
-    """Name what a prevalence changes. "The rest" of several classes is a mixture of them."""
-    names = ["error", "PPV", "NPV"]
-    if len(findings.classes) > 2:
-        names += ["specificity", "AUC"]
-    if findings.metrics and findings.metrics.calibration:
-        names.append("calibration curve")
-    return names
+    """Name the main results that a prevalence changes."""
+    found, classes = findings.metrics, len(findings.classes)
+    names = shown(found, brief=True) if found else ["error"]
+    titles = [
+        MEASURES[name].title for name in names if MEASURES[name].depends_on_prevalence(classes)
+    ]
+    return titles + ["calibration curve"] * bool(found and found.calibration)
 
 
 def few_groups(findings: Findings) -> str:
@@ -120,17 +136,6 @@ def few_groups(findings: Findings) -> str:
         "They are about new groups, which may differ as much as these do, so more groups would "
         "narrow them and more rows of the same groups would not."
     )
-
-
-def warnings(findings: Findings, origin: Origin) -> list[str]:
-    """The certificate's warnings, and why a headline is missing or unproved."""
-    told = " ".join(findings.warnings).lower()
-    folds = findings["cross-validation"]
-    reasons = [folds.note] if findings.estimate is None else []
-    for name, result in (("test", findings.test), ("cross-validated", folds)):
-        if result and (untold := [why for why in result.objections if why.lower() not in told]):
-            reasons.append(f"The {name} interval is unproved: {'; '.join(untold)}.")
-    return [origin.reword(text) for text in (*findings.warnings, *reasons)]
 
 
 def proved(findings: Findings, origin: Origin) -> str:

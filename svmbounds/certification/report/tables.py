@@ -1,7 +1,6 @@
 """The report's tables, as cells of text that the terminal and the page share."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from svmbounds.bounds.wording import confidence, describe, percent
-from svmbounds.certification.measure_results import TITLES, Breakdown, Measure, Measures
+from svmbounds.certification.measure_results import Breakdown, Measure, Measures
+from svmbounds.certification.measures.definitions import MEASURES
 from svmbounds.certification.results import Findings, Procedure
 
 from .origin import Origin
@@ -79,34 +79,45 @@ def _by_cross_validation(procedure: Procedure | None) -> Basis:
         facts.append(f"are means over {procedure.repeats} repeats")
     if procedure and procedure.search and not procedure.search["nested"]:
         facts.append("include the allowance for the search's optimism")
-        drawing += " Unlike the AUC, it has no allowance for the search."
+        drawing += " It has no allowance for the search."
     return Basis("by cross-validation", f"The counts {listed(facts)}." if facts else "", drawing)
 
 
-def measures(found: Measures, basis: Basis, delta: float, origin: Origin) -> Table:
-    rows, bars = [], []
-    for name, one in found.items():
-        if one.estimate is not None and one.low is not None and one.high is not None:
-            interval = span(name, one.low, one.high)
-            rows.append((TITLES[name], value(name, one.estimate), interval, one.guarantee))
-            bars.append(Bar(one.low, one.high, one.estimate, one.guarantee))
+def shown(found: Measures, aim: str = "error", *, brief: bool = False) -> list[str]:
+    """Name the measures to show. Those of probabilities are not missed where there are none."""
+    return [
+        name
+        for name in found
+        if (MEASURES[name].brief or not brief or name == aim)
+        and (MEASURES[name].needs != "probabilities" or found["brier"].interval)
+    ]
+
+
+def measures(
+    found: Measures, names: Sequence[str], basis: Basis, delta: float, origin: Origin
+) -> Table:
+    rows: list[tuple[str, ...]] = []
+    bars: list[Bar | None] = []
+    for name in names:
+        one, definition = found[name], MEASURES[name]
+        if one.estimate is not None and (ends := one.interval):
+            rows.append(
+                (definition.title, value(name, one.estimate), span(name, *ends), one.guarantee)
+            )
+            bars.append(
+                Bar(ends.low, ends.high, one.estimate, one.guarantee)
+                if definition.scale.is_share
+                else None
+            )
     header = ("measure", "estimate", f"{confidence(delta)} interval", "guarantee")
-    notes = [origin.reword(note) for note in _why_missing(found.items())]
+    notes = [origin.reword(note) for note in _why_missing((name, found[name]) for name in names)]
     return Table(f"Measures {basis}", header, rows, notes, numeric=[1], bars=bars)
 
 
 def measure_notes(found: Measures) -> dict[str, str]:
-    """The methods of the measures. Each sentence is given once, for all that share it."""
-    sharing: dict[str, list[str]] = {}
-    for name, one in found.items():
-        # The error's method is that of its row among the bounds.
-        if one.estimate is not None and name != "error":
-            for sentence in re.split(r"(?<=\.) (?=[A-Z])", one.note):
-                sharing.setdefault(sentence, []).append(TITLES[name])
-    notes: dict[str, list[str]] = {}
-    for sentence, names in sharing.items():
-        notes.setdefault(listed(names), []).append(sentence)
-    return {names: " ".join(sentences) for names, sentences in notes.items()}
+    """The measures' methods, each given once. The error's is with its row among the bounds."""
+    named = ((name, one) for name, one in found.items() if one.interval and name != "error")
+    return {listed(titles): note for note, titles in _by_note(named).items()}
 
 
 def confusion(found: Measures, basis: Basis, most_classes: int = 12) -> Table:
@@ -137,8 +148,9 @@ def breakdowns(
     found: Measures, basis: Basis, delta: float, origin: Origin, *, brief: bool
 ) -> list[Table]:
     """The measures of each class, subgroup and group. `brief` keeps only the main ones."""
-    of_classes = ("sensitivity", "specificity", "ppv", "npv", "auc")[: 3 if brief else None]
-    of_groups = ("error", "sensitivity", "specificity") if brief else tuple(TITLES)
+    of_classes = ("sensitivity", "specificity", "ppv", "npv", "auc", "f1")[: 3 if brief else None]
+    of_subgroups = [name for name in shown(found, brief=True) if MEASURES[name].scale.better]
+    of_groups = ("error", "sensitivity", "specificity") if brief else of_subgroups
     subgroup, group = printable(origin.subgroups or "subgroup"), printable(origin.groups or "group")
     classes, each = found.each_class, "Each class"
     if brief and len(classes) > _MOST_CLASSES:
@@ -146,7 +158,7 @@ def breakdowns(
         each = f"Each of the {_MOST_CLASSES} largest classes"
     kinds = [
         (f"{each} against the rest", "class", classes, of_classes),
-        (f"Each {subgroup}", subgroup, _in_order(found.subgroups), tuple(TITLES)),
+        (f"Each {subgroup}", subgroup, _in_order(found.subgroups), of_subgroups),
         (f"Each {group}", group, _in_order(found.groups), of_groups),
     ]
     return [
@@ -227,20 +239,17 @@ def bounds(findings: Findings, *, brief: bool = False) -> Table:
 def _breakdown(
     title: str, noun: str, parts: Sequence[Breakdown], names: Sequence[str], origin: Origin
 ) -> Table:
-    known = [
-        name
-        for name in names
-        if any(name in part.measures and part[name].estimate is not None for part in parts)
-    ]
+    names = [name for name in names if name in parts[0].measures]
+    known = [name for name in names if any(part[name].interval for part in parts)]
     rows = [
         (printable(part.label), f"{part.rows:,}", *(_cell(name, part[name]) for name in known))
         for part in parts
     ]
-    shown = [(name, part[name]) for name in known for part in parts]
-    notes = [origin.reword(note) for note in _why_missing(shown, " where there is a dash")]
+    cells = [(name, part[name]) for name in known for part in parts]
+    notes = [origin.reword(note) for note in _why_missing(cells, " where there is a dash")]
     absent = [(name, parts[0][name]) for name in names if name not in known]
-    notes += map(origin.reword, (*_why_missing(absent), *_guarantees(shown)))
-    header = (noun, "rows", *(TITLES[name] for name in known))
+    notes += map(origin.reword, (*_why_missing(absent), *_guarantees(cells)))
+    header = (noun, "rows", *(MEASURES[name].title for name in known))
     return Table(title, header, rows, notes, numeric=[1])
 
 
@@ -257,7 +266,7 @@ def _guarantees(shown: Sequence[tuple[str, Measure]]) -> Iterator[str]:
     by_word: dict[str, dict[str, None]] = {}
     for name, one in shown:
         if one.estimate is not None:
-            by_word.setdefault(one.guarantee, {})[TITLES[name]] = None
+            by_word.setdefault(one.guarantee, {})[MEASURES[name].title] = None
     unproved = next((one for _, one in shown if one.guarantee == "unproved" and one.high), None)
     by_word.pop("unproved", None)
     for word, names in by_word.items():
@@ -275,6 +284,6 @@ def _why_missing(named: Iterable[tuple[str, Measure]], where: str = "") -> list[
 def _by_note(named: Iterable[tuple[str, Measure]]) -> dict[str, list[str]]:
     titles: dict[str, list[str]] = {}
     for name, one in named:
-        if TITLES[name] not in titles.setdefault(one.note, []):
-            titles[one.note].append(TITLES[name])
+        if MEASURES[name].title not in titles.setdefault(one.note, []):
+            titles[one.note].append(MEASURES[name].title)
     return titles

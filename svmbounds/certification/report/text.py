@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tabulate import tabulate
 
+from svmbounds.bounds.wording import confidence, percent
 from svmbounds.certification.measure_results import Measures
-from svmbounds.certification.results import Findings
+from svmbounds.certification.results import Findings, Score
 
 from . import sentences, tables
 from .origin import UNKNOWN, Origin
 from .tables import Basis, Table
+from .words import span
 
 WIDTH = 88
 
@@ -20,13 +22,22 @@ _MOST_FEATURES = 20
 
 def as_text(findings: Findings, origin: Origin = UNKNOWN, *, verbose: bool = False) -> str:
     """Write the report. `verbose` adds each interval's note, and shortens no table."""
+    aim = findings.procedure.aim if findings.procedure else "error"
     headline, *other_results = sentences.headlines(findings)
     parts = [
-        _lines([headline, sentences.task(findings, origin), origin.remark, *other_results]),
-        _lines(f"Warning: {warning}" for warning in sentences.warnings(findings, origin)),
+        _lines(
+            [
+                headline,
+                sentences.task(findings, origin),
+                sentences.how_to_choose(findings, origin),
+                origin.remark,
+                *other_results,
+            ]
+        ),
+        _lines(f"Warning: {origin.reword(warning)}" for warning in findings.warnings),
         _lines([sentences.few_groups(findings), sentences.weighting(findings)]),
         *(
-            measures_text(found, basis, findings.delta, origin, verbose=verbose)
+            _measures(found, basis, findings.delta, origin, aim, verbose=verbose)
             for basis, found in tables.all_measures(findings)
         ),
         _table(tables.class_errors(findings)) if verbose or not findings.metrics else "",
@@ -43,12 +54,36 @@ def as_text(findings: Findings, origin: Origin = UNKNOWN, *, verbose: bool = Fal
     return "\n\n".join(filter(None, parts))
 
 
-def measures_text(
-    found: Measures, basis: Basis, delta: float, origin: Origin = UNKNOWN, *, verbose: bool = False
+def assessment_text(
+    score: Score, found: Measures, warnings: Iterable[str], origin: Origin = UNKNOWN
+) -> str:
+    """Write how a model did on labelled rows."""
+    result = (
+        f"The model's error is {percent(score.errors / score.tested)} ({confidence(score.delta)} "
+        f"hold-out interval {span('error', *score.interval)}, {score.guarantee})."
+    )
+    if found.positive is not None:
+        result += f" The positive class is {found.positive!r}."
+    lines = [result, origin.reword(score.note), *(f"Warning: {one}" for one in warnings)]
+    return f"{_lines(lines)}\n\n{_measures(found, Basis('on these rows'), score.delta, origin)}"
+
+
+def _measures(
+    found: Measures,
+    basis: Basis,
+    delta: float,
+    origin: Origin,
+    aim: str = "error",
+    *,
+    verbose: bool = False,
 ) -> str:
     """Write the measures, the confusion matrix, and each class, subgroup or group."""
     parts = [
-        _table(tables.measures(found, basis, delta, origin)),
+        _table(
+            tables.measures(
+                found, tables.shown(found, aim, brief=not verbose), basis, delta, origin
+            )
+        ),
         _notes(tables.measure_notes(found)) if verbose else "",
         _table(tables.confusion(found, basis, 12 if verbose else 6)),
         *map(_table, tables.breakdowns(found, basis, delta, origin, brief=not verbose)),

@@ -6,17 +6,23 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from svmbounds.bounds.wording import percent
+from svmbounds.certification.measures.definitions import MEASURES
 
 
 def value(metric: str, number: float, rounding: Callable[[float], float] = round) -> str:
-    """Write an AUC as a decimal, and any other measure as a percentage.
+    """Write a measure as a percentage or as a decimal, as is usual for it.
 
     >>> value("auc", 0.9871), value("auc", 0.9871, math.ceil), value("ppv", 0.9871)
     ('0.987', '0.988', '98.7%')
+    >>> value("lr+", 12.345), value("lr+", math.inf), value("mcc", -0.25)
+    ('12.3', '∞', '-0.250')
     """
-    if metric == "auc":
-        return f"{rounding(round(1000 * number, 9)) / 1000:.3f}"
-    return percent(number, rounding)
+    if MEASURES[metric].percent:
+        return percent(number, rounding)
+    if math.isinf(number):
+        return "∞"
+    decimals = 3 if MEASURES[metric].scale.better and number <= 1 else 2 if number < 10 else 1
+    return f"{rounding(round(10**decimals * number, 9)) / 10**decimals:.{decimals}f}"
 
 
 def span(metric: str, low: float, high: float) -> str:

@@ -17,7 +17,8 @@ from sklearn.utils import _safe_indexing
 from svmbounds._core.arrays import Floats
 from svmbounds.bounds import holdout_interval
 from svmbounds.certification.freshness import SeenRows
-from svmbounds.certification.refit import predict, takes_kernel_matrix
+from svmbounds.certification.predictions import predict
+from svmbounds.certification.refit import takes_kernel_matrix
 from svmbounds.certification.results import Row
 from svmbounds.certification.sample import Sample
 from svmbounds.svm.introspection import final_classifier
@@ -45,9 +46,10 @@ class Disagreement:
     objections: tuple[str, ...]
 
     def row(self, delta: float, tried: int, caveat: str = "") -> Row:
-        """Add the two one-sided bounds. Only the held-out rows pay for the settings `tried`."""
+        """Add the two one-sided bounds. Both models depend on the settings `tried`."""
+        delta /= tried
         share = HOLD_OUT_SHARE_OF_DELTA * delta
-        error = self.held_out.interval(share / tried, alternative="less").high
+        error = self.held_out.upper_bound(share)
         differing = holdout_interval(
             self.rows, self.disagreements, delta - share, alternative="less"
         ).high
@@ -57,7 +59,7 @@ class Disagreement:
             f"differently, which it did on {self.disagreements} of {self.rows} unlabelled {what}."
         )
         if tried > 1:
-            basis += f" The first is taken at δ/{tried}, for settings chosen on all the rows."
+            basis += f" Both are taken at δ/{tried}, for settings chosen on all the rows."
         objections = (*self.held_out.objections, *self.objections)
         return Row.judged(0.0, min(error + differing, 1.0), f"{basis} {caveat}".strip(), objections)
 

@@ -1,27 +1,22 @@
-"""The hold-out row: an exact interval from rows that played no part in the model.
-
-`certify` and `svmbounds predict` both judge their test rows here.
-"""
+"""The hold-out row: an exact interval from rows that played no part in the model."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from svmbounds._core.arrays import Floats, Indices
-from svmbounds.bounds import Interval, holdout_interval
+from svmbounds._core.arrays import Indices
+from svmbounds.bounds import Interval
 from svmbounds.certification.freshness import SeenRows, hashed_groups, shared_groups
-from svmbounds.certification.refit import (
-    Predictions,
-    fit_clone,
-    predict,
-    split,
-    takes_kernel_matrix,
-)
+from svmbounds.certification.measures.answers import Answers
+from svmbounds.certification.measures.exact import Exact, exact_interval
+from svmbounds.certification.predictions import Predictions, class_codes, predict
+from svmbounds.certification.refit import fit_clone, split, takes_kernel_matrix
 from svmbounds.certification.results import About, Row, Score
-from svmbounds.certification.sample import Sample
+from svmbounds.certification.sample import Sample, plain_label
 from svmbounds.svm.introspection import take_apart
 
 HELD_OUT_SHARE = 0.3
@@ -62,11 +57,34 @@ class HoldOut:
     def per_group(self) -> bool:
         return self.tested.groups is not None
 
+    @cached_property
+    def labels(self) -> list[Any]:
+        """The model's classes, and then any others that the tested rows have."""
+        unknown = self.tested.classes[class_codes(self.tested.classes, self.classes) < 0]
+        return [*self.classes.tolist(), *unknown.tolist()]
+
+    @cached_property
+    def truth(self) -> Indices:
+        return class_codes(self.tested.y, np.array(self.labels, dtype=object))
+
     @property
     def wrong(self) -> NDArray[np.bool_]:
-        codes = self.predictions.codes  # -1 for an answer that is none of the classes
-        differs = self.classes[codes].astype(object) != self.tested.y.astype(object)
-        return np.asarray(differs | (codes < 0))
+        return np.asarray(self.predictions.codes != self.truth)
+
+    def answers(self, shares: Shares = None, positive: int | None = None) -> Answers:
+        stated = (
+            None
+            if shares is None
+            else np.array([shares.get(one, 0.0) for one in map(plain_label, self.labels)])
+        )
+        predictions = self.predictions.map(lambda array: array[None])
+        return Answers(self.truth, predictions, len(self.labels), positive, stated)
+
+    def against(self, shares: Shares) -> tuple[str, ...]:
+        """Give the objections, and one more if `shares` would leave rows without any weight."""
+        if shares is None or len(self.labels) == len(self.classes):
+            return self.objections
+        return (*self.objections, f"the prevalence gives no share to the label {self.labels[-1]!r}")
 
     def objecting(self, *objections: str) -> Self:
         return replace(self, objections=(*self.objections, *objections))
@@ -82,7 +100,7 @@ class HoldOut:
 
     def expecting_classes(self, shares: Mapping[Any, float]) -> Self:
         """Object to test rows that lack a class beyond chance, as a sorted file's end does."""
-        present = self.tested.classes.tolist()
+        present = list(map(plain_label, self.tested.classes))
         absent = {label: share for label, share in shares.items() if label not in present}
         if (1 - sum(absent.values())) ** len(self.tested) < _ABSENCE_LEVEL:
             label = max(absent, key=absent.__getitem__)
@@ -91,24 +109,12 @@ class HoldOut:
             )
         return self
 
-    def interval(
-        self,
-        delta: float,
-        shares: Shares = None,
-        alternative: Literal["two-sided", "less"] = "two-sided",
-    ) -> Interval:
-        """Give the exact interval, weighted by the classes' `shares` if there are any."""
-        wrong = self.wrong
-        if shares is None:
-            return holdout_interval(len(wrong), wrong.sum(), delta, alternative=alternative)
-        ends: Floats = np.zeros(2)
-        for label, share in shares.items():
-            own, each = wrong[self.tested.y == label], delta / len(shares)
-            interval = Interval(0.0, 1.0)
-            if len(own):
-                interval = holdout_interval(len(own), own.sum(), each, alternative=alternative)
-            ends += share * np.array(interval)
-        return Interval(*np.minimum(ends, 1).tolist())
+    def interval(self, delta: float, shares: Shares = None) -> Interval:
+        """Give the exact interval on the error, weighted by the classes' `shares` if any."""
+        return self._exact(shares).interval(delta)
+
+    def upper_bound(self, delta: float, shares: Shares = None) -> float:
+        return float(self.interval(2 * delta, shares).high)  # Each end takes half.
 
     def row(self, delta: float, tried: int = 1, shares: Shares = None, caveat: str = "") -> Row:
         """Give the interval at δ/`tried`, with its note."""
@@ -116,38 +122,41 @@ class HoldOut:
         if self.per_group:
             sentences.append("Every group counts equally in it, whatever its size.")
         if shares is not None:
-            sentences.append(
-                f"Each class is bounded at δ/{len(shares)} and weighted by its prevalence."
-            )
+            sentences += [self._exact(shares).basis, "They are weighted by their prevalence."]
         if tried > 1:
             sentences.append(
                 f"It is taken at δ/{tried}, for settings that were chosen on all the rows."
             )
         basis = " ".join(filter(None, [*sentences, caveat]))
-        row = Row.judged(*self.interval(delta / tried, shares), basis, self.objections)
+        row = Row.judged(*self.interval(delta / tried, shares), basis, self.against(shares))
         return replace(row, model=self.model, about=self.about)
 
     def score(self, delta: float, shares: Shares = None, caveat: str = "") -> Score:
         """Give the counts beside the interval."""
-        row, wrong = self.row(delta, 1, shares, caveat), self.wrong
-        error = float(wrong.mean())
-        if shares is not None:
-            by_class = {label: wrong[self.tested.y == label] for label in shares}
-            # A class without test rows is taken at the middle of its interval, [0, 1].
-            errors = [own.mean() if len(own) else 0.5 for own in by_class.values()]
-            error = float(np.dot(list(shares.values()), errors))
-        low, high = self.interval(delta, shares)
+        row, answers = self.row(delta, 1, shares, caveat), self.answers(shares)
+        error: float | None = float(self.wrong.mean())
+        if shares is not None:  # A class that has a share but no rows leaves it unknown.
+            error = (
+                answers.mean(self.wrong.astype(float))
+                if np.isclose(answers.weights.sum(), 1)
+                else None
+            )
         return Score(
-            tested=len(wrong),
-            errors=int(wrong.sum()),
+            tested=len(self.wrong),
+            errors=int(self.wrong.sum()),
             error=error,
-            interval=(low, high),
+            interval=tuple(self.interval(delta, shares)),
             delta=delta,
             guarantee=row.guarantee,
             note=row.note,
             objections=row.objections,
             per_group=self.per_group,
         )
+
+    def _exact(self, shares: Shares) -> Exact:
+        found = exact_interval("error", self.answers(shares))
+        assert found is not None
+        return found
 
     def _describe_count(self) -> str:
         what = "groups, one random row from each," if self.per_group else "rows"
@@ -217,14 +226,18 @@ def checked_test_set(test: Any, sample: Sample) -> Sample:
         rows = Sample.checked(*test)
     except ValueError as error:
         raise ValueError(f"In the test set: {error}") from error
-    if not set(rows.classes.tolist()) & set(sample.classes.tolist()):
-        raise ValueError(
-            f"The test labels {rows.classes.tolist()} are none of the training labels "
-            f"{sample.classes.tolist()}. Write both in the same way."
-        )
+    check_labels_known(rows, sample.classes)
     sample.check_same_features(rows.X, "test")
     if shared := shared_groups(hashed_groups(sample.named_groups()), rows.named_groups()):
         raise ValueError(
             f"The group {shared[0]!r} has both training and test rows. Keep each group on one side."
         )
     return rows
+
+
+def check_labels_known(rows: Sample, classes: NDArray[Any]) -> None:
+    if not set(rows.classes.tolist()) & set(classes.tolist()):
+        raise ValueError(
+            f"The test labels {rows.classes.tolist()} are none of the training labels "
+            f"{classes.tolist()}. Write both in the same way."
+        )

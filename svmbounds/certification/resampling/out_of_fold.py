@@ -1,22 +1,23 @@
 """Repeated cross-validation, down to what each fold's model predicts for each row."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from svmbounds.bounds.interval import Floats
-from svmbounds.certification.refit import Predictions, predict
+from svmbounds.certification.predictions import Predictions, predict
 from svmbounds.certification.sample import Indices, Sample
 from svmbounds.progress import track
 from svmbounds.svm.errors import FitRefusedError
 
-from .refits import Refit, common_rows, refit_without
-from .refits import Workers as Workers
+from .fold_models import Refit, common_rows, refit_without
+from .fold_models import Workers as Workers
 
 FOLDS = 10
 
@@ -51,21 +52,6 @@ class OutOfFold:
         return _held_out(self.fold_models, self.folds)
 
     @cached_property
-    def comparable_predictions(self) -> Predictions:
-        """`predictions`, with each model's decision values standardised on the common rows.
-
-        Their scale and offset change from fit to fit, which would lower the pooled values' AUC.
-        Probabilities and votes are comparable as they are.
-        """
-        models = self.fold_models
-        if models.scores is None or models.scores.ndim > 2 or models.probabilities is not None:
-            return self.predictions
-        common = models.scores[:, common_rows(len(self.truth))]
-        centre, spread = common.mean(axis=1, keepdims=True), common.std(axis=1, keepdims=True)
-        scores = (models.scores - centre) / np.where(spread > 0, spread, 1.0)
-        return _held_out(Predictions(models.codes, scores), self.folds)
-
-    @cached_property
     def on_common_rows(self) -> Predictions:
         """`fold_models` without the rows that only some of the models predicted."""
         if (common := common_rows(len(self.truth))).all():
@@ -75,16 +61,12 @@ class OutOfFold:
     @cached_property
     def wrong(self) -> Floats:
         """By repeat and row: 1 for a mistake, 0 for none, and NaN for no model."""
-        return self.mistakes(self.predictions)
+        return np.where(self.predictions.codes < 0, np.nan, self.predictions.codes != self.truth)
 
     def without_refusals_of(self, other: Self) -> Self:
         """Leave out the folds in which `other` has no model."""
         refused = (other.fold_models.codes < 0).all(axis=1)
         return replace(self, fold_models=_blanked(self.fold_models, refused))
-
-    def mistakes(self, predictions: Predictions) -> Floats:
-        """The loss whose mean is the error."""
-        return np.where(predictions.codes < 0, np.nan, predictions.codes != self.truth)
 
 
 def assign_folds(
@@ -93,7 +75,8 @@ def assign_folds(
     """Give each row's fold in each repeat, with groups whole and classes spread evenly."""
     units = sample.units.max() + 1
     unit_classes = np.empty(units, dtype=np.intp)
-    unit_classes[sample.units] = sample.codes
+    # In order of appearance, so that the classes' names change nothing.
+    unit_classes[sample.units] = pd.factorize(sample.codes)[0]
     folds = np.empty((repeats, units), dtype=np.intp)
     for repeat in folds:
         repeat[np.lexsort((rng.random(units), unit_classes))] = np.arange(units) % count
@@ -142,21 +125,10 @@ def predict_common_rows(model: Any, sample: Sample) -> Predictions:
     return _stacked([Refit(predict(model, X, sample.classes), common)], len(sample))
 
 
-def map_predictions(
-    predictions: Predictions, function: Callable[[NDArray[Any]], NDArray[Any]]
-) -> Predictions:
-    """Apply `function` to the codes, and to the scores and probabilities if there are any."""
-    codes, scores, probabilities = predictions.codes, predictions.scores, predictions.probabilities
-    return Predictions(
-        function(codes),
-        None if scores is None else function(scores),
-        None if probabilities is None else function(probabilities),
-    )
-
-
 def _held_out(models: Predictions, folds: Indices) -> Predictions:
     repeats, rows = np.arange(len(folds))[:, None], np.arange(folds.shape[1])
-    return map_predictions(models, lambda array: array[repeats * (folds.max() + 1) + folds, rows])
+    found = models.map(lambda array: array[repeats * (folds.max() + 1) + folds, rows])
+    return replace(found, folds=folds)
 
 
 def _blanked(models: Predictions, where: Any) -> Predictions:
@@ -165,7 +137,7 @@ def _blanked(models: Predictions, where: Any) -> Predictions:
         array[where] = -1 if array.dtype.kind == "i" else np.nan
         return array
 
-    return map_predictions(models, blanked)
+    return models.map(blanked)
 
 
 def _stacked(results: Sequence[Refit | ValueError], rows: int) -> Predictions:

@@ -13,13 +13,10 @@ from sklearn.exceptions import ConvergenceWarning
 
 from svmbounds.certification.refit import fit_clone
 from svmbounds.certification.sample import Sample
+from svmbounds.certification.tuning import FAR_FROM_REFUSAL, NEAR_REFUSAL, NEAREST_TO_REFUSAL
 from svmbounds.svm.errors import VanishedMarginError
 from svmbounds.svm.estimators import NuSVC
 from svmbounds.svm.introspection import last_step, with_last_step
-
-# In standard errors. Beyond the first, refusals hardly matter. Below the last, the exact allowance
-# grows without limit, and the audit shows no need for more.
-_FAR, _NEAR, _NEAREST = 2.0, 1.5, 1.0
 
 
 def distance_to_refusal(model: Any, sample: Sample) -> float:
@@ -32,11 +29,11 @@ def distance_to_refusal(model: Any, sample: Sample) -> float:
     if type(svm) is not NuSVC or isinstance(svm.nu, str):
         return np.inf
     relative_error = np.sqrt((2 - svm.nu) / (svm.nu * (sample.units.max() + 1)))
-    for distance, found in (_FAR, np.inf), (_NEAR, _NEAR):
+    for distance, found in (FAR_FROM_REFUSAL, np.inf), (NEAR_REFUSAL, NEAR_REFUSAL):
         smaller = clone(svm).set_params(nu=svm.nu * np.exp(-distance * relative_error))
         if _has_a_margin(with_last_step(model, smaller), sample):
             return found
-    return _NEAREST
+    return NEAREST_TO_REFUSAL
 
 
 def _has_a_margin(model: Any, sample: Sample) -> bool:

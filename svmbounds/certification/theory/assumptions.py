@@ -4,7 +4,7 @@ Each `against_*` function lists the assumptions that the fit breaks. An empty li
 `proved`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -80,6 +80,8 @@ def against_margin_bounds(fit: Fit) -> list[str]:
 def against_count_bounds(fit: Fit) -> list[str]:
     """Scenario and compression cover the optimum of a problem that was fixed beforehand."""
     objections = _against_fixed_problem(fit)
+    if is_nu_svm(fit.svm) and len(fit.svm.classes_) > 2:
+        objections.append("with more than two classes, each pair's ν·m depends on these rows")
     if not _is_weighted(fit) and not fit.solution.kkt_gap <= LARGEST_KKT_GAP:
         objections.append(f"the fit is not the optimum for these rows ({describe_gap(fit)})")
     return objections + _against_searches(fit, kernel_only=False) + _against_any_theorem(fit)
@@ -107,9 +109,11 @@ def rules_out_count_bounds(fit: Fit) -> bool:
     if _against_any_theorem(fit) or _against_searches(fit, kernel_only=False):
         return True
     if not fit.parts.searches:
-        return bool(_against_fixed_problem(fit))
+        # A gap in the rows, or a third class among them, is not known beforehand.
+        unlearned = replace(fit, preprocessing=Preprocessing((), None))
+        return fit.preprocessing.always_learns or bool(_against_fixed_problem(unlearned))
     # Which setting wins is not known beforehand, so only the steps that all of them share count.
-    return bool(fit.preprocessing.learned) and not any(map(_varies_a_step, fit.parts.searches))
+    return fit.preprocessing.always_learns and not any(map(_varies_a_step, fit.parts.searches))
 
 
 def lacks_its_weights(fit: Fit) -> bool:
@@ -129,8 +133,6 @@ def _against_fixed_problem(fit: Fit) -> list[str]:
     objections += _against_recovered_settings(fit)
     if getattr(svm, "class_weight", None) == "balanced":
         objections.append('class_weight="balanced" depends on these rows')
-    if is_nu_svm(svm) and len(svm.classes_) > 2:
-        objections.append("with more than two classes, each pair's ν·m depends on these rows")
     if _is_weighted(fit):
         objections.append("the rows have sample weights")
     return objections

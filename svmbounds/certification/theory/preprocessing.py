@@ -26,32 +26,36 @@ class Preprocessing:
     """The names of the steps that learned from the rows, and what a linear SVM after them spans.
 
     `linear_features` is the width of the last fixed space in which such an SVM is still a
-    hyperplane. It is None if there is no such space.
+    hyperplane. It is None if there is no such space. `always_learns` says that some step would
+    have learned from any rows, and not just from these because of a gap or a text in them.
     """
 
     learned: tuple[str, ...]
     linear_features: int | None
+    always_learns: bool = False
 
 
 def review_steps(steps: tuple[Any, ...], X: Any) -> Preprocessing:
     """Follow the rows through fitted steps. A step that we do not know counts as learned."""
     learned: list[str] = []
-    affine, features = True, X.shape[-1]
+    affine, features, always = True, X.shape[-1], False
     for step in steps:
         if not hasattr(step, "transform"):  # It resamples the rows, and only in training.
             learned.append(type(step).__name__)
+            always = True
             continue
         result = step.transform(X)
         if not _is_fixed(step, X, result):
             # Only our own steps have this attribute, and their class names mean little to a user.
             ours = hasattr(step, "learned_from_rows_")
             learned.append("the scaling or encoding" if ours else type(step).__name__)
+            always |= not ours or bool(getattr(step, "scale", True))
         if learned:
             affine &= _is_affine(step)
         else:
             features = np.shape(result)[-1]
         X = result
-    return Preprocessing(tuple(learned), features if affine else None)
+    return Preprocessing(tuple(learned), features if affine else None, always)
 
 
 def _is_fixed(step: Any, X: Any, result: Any) -> bool:

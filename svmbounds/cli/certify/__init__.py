@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from svmbounds.cli.certify.measuring import Study, measuring_options
+from svmbounds.cli.certify.measuring import Study, class_meant, measuring_options
 from svmbounds.cli.certify.outputs import Outputs, output_options
 from svmbounds.cli.data_options import DataSource, data_options
 from svmbounds.cli.messages import announce_compilation, note, prepare_to_train, silence_notes
@@ -87,20 +87,17 @@ def command(
 
         from svmbounds.certification import certify
         from svmbounds.certification.neyman_pearson import NeymanPearsonClassifier
-        from svmbounds.cli.certify.result import Result, advise_on_positive_class, advise_on_weights
+        from svmbounds.cli.certify.result import Result, advise_on_weights
 
         announce_compilation()
         training = tables.training
-        svm = about_positive_class(svm, training.layout.classes, arguments["positive"])
+        positive = class_meant(training, arguments["positive"], arguments["prevalence"])
+        svm = about_positive_class(svm, training.layout.classes, positive)
         settings = svm | {"random_state": seed, "n_jobs": jobs, "verbose": not quiet}
         model, how = _model(training, libsvm_model, settings)
         if study.sensitivity is not None:
             model = NeymanPearsonClassifier(
-                model,
-                sensitivity=study.sensitivity,
-                delta=study.delta,
-                positive=arguments["positive"],
-                random_state=seed,
+                model, sensitivity=study.sensitivity, delta=study.delta, random_state=seed
             )
         certificate = certify(
             model,
@@ -112,13 +109,10 @@ def command(
             progress=not quiet,
         )
 
-    advice = [
-        "" if study.positive is not None else advise_on_positive_class(certificate),
-        ""
-        if libsvm_model or study.sensitivity or "class_weight" in svm
-        else advise_on_weights(certificate),
-    ]
-    result = Result(certificate, tables, how, seed, " ".join(filter(None, advice)))
+    is_weighted = libsvm_model or study.sensitivity or "class_weight" in svm
+    result = Result(
+        certificate, tables, how, seed, "" if is_weighted else advise_on_weights(certificate)
+    )
     try:
         result.show(as_json=as_json, verbose=verbose)
     finally:

@@ -53,7 +53,8 @@ prevalence_option = click.option(
     metavar="LABEL=SHARE",
     multiple=True,
     callback=_parse_prevalence,
-    help="A class's share of the population, if the rows were sampled by class. Repeatable.",
+    help="A class's share of the population, if the rows were sampled by class. Repeatable. "
+    "A bare share is the positive class's.",
 )
 settings_tried_option = click.option(
     "--settings-tried",
@@ -144,6 +145,16 @@ class Study:
             "unlabelled": unlabelled and (unlabelled.X, unlabelled.groups),
             "width_from_rows": training.layout.first_index is not None,
         }
+
+
+def class_meant(training: Table, positive: Any, prevalence: Any) -> Any:
+    """Give the label that these options choose as the positive one, if they choose any."""
+    from svmbounds.certification.sample import Sample
+    from svmbounds.certification.study import chosen_class
+
+    sample = Sample(training.X, training.y)
+    chosen = chosen_class(sample, positive, prevalence=prevalence)
+    return None if chosen is None else sample.classes.tolist()[chosen]
 
 
 def by_class(prevalence: float | dict[str, float] | None, training: Table) -> Any:

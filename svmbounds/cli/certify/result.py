@@ -42,6 +42,7 @@ class Result:
             preparation=tuple(_preparation(training)),
             training=how,
             verbose="--verbose",
+            choose=lambda label: f"--positive {argument(str(label))}",
             reword=in_flags,
         )
 
@@ -83,15 +84,6 @@ def _preparation(table: Table) -> Iterator[str]:
         )
     if text := table.layout.text_features:
         yield f"One-hot encoding was applied to {counted(len(text), 'text feature')}."
-
-
-def advise_on_positive_class(certificate: Certificate) -> str:
-    """The class to find is usually the smaller, whereas the default goes by the alphabet."""
-    positive = certificate.metrics.positive if certificate.metrics else None
-    larger, smaller = certificate.larger_class, min(certificate.classes, key=lambda one: one.share)
-    if positive != larger.label or larger.share < _CLEAR_MAJORITY:
-        return ""
-    return f"For the smaller class, pass --positive {argument(str(smaller.label))}."
 
 
 def advise_on_weights(certificate: Certificate) -> str:

@@ -6,7 +6,9 @@ fresh rows as the model was trained on, with the population's own variance.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from copy import copy
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,16 +18,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds.bounds import Interval
 from svmbounds.certification.evidence import Evidence
-from svmbounds.certification.measures.cross_validated import FoldEvaluation
-from svmbounds.certification.measures.evaluation import Estimator, Scope, scores_for
-from svmbounds.certification.measures.held_out import HeldOutEvaluation
-from svmbounds.certification.measures.paired import METRICS, difference, on_the_same_folds
-from svmbounds.certification.measures.ranking import Ranking, misranked_shares
-from svmbounds.certification.methods import against_cross_validation
-from svmbounds.certification.refit import Predictions, fit_clone, predict
+from svmbounds.certification.intervals.difference import difference, on_the_same_folds
+from svmbounds.certification.intervals.evaluation import Evaluation
+from svmbounds.certification.measures.answers import Answers, UnavailableError
+from svmbounds.certification.measures.definitions import MEASURES
+from svmbounds.certification.predictions import Predictions, predict
 from svmbounds.certification.resampling.cross_validation import cross_validate
-from svmbounds.certification.resampling.out_of_fold import map_predictions
-from svmbounds.certification.resampling.refits import Workers
+from svmbounds.certification.resampling.fold_models import Workers
 from svmbounds.certification.sample import Sample
 
 from .claims import Claim, Claims
@@ -36,13 +35,20 @@ FEWEST_EVENTS_WITH_YARDSTICK = 10
 
 
 class Truth(NamedTuple):
-    """A mean loss in the population, and each row's first-order influence on it."""
+    """A loss in the population, and each row's first-order influence on it."""
 
     loss: float
     influence: Floats
 
 
-Pending = tuple[str, Estimator | str, Truth]
+class Pending(NamedTuple):
+    """An interval at any δ, and the word that it has."""
+
+    name: str
+    interval: Callable[[float], Interval]
+    word: str
+    truth: Truth
+    has_yardstick: bool = True
 
 
 class LeastSquares(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -59,6 +65,9 @@ class LeastSquares(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def decision_function(self, X: Floats) -> Floats:
         return np.asarray(X @ self.coef_ + self.intercept_)
+
+    def predict_proba(self, X: Floats) -> Floats:
+        return np.asarray(special.expit(np.outer(self.decision_function(X), [-3, 3])))
 
     def predict(self, X: Floats) -> Any:
         return self.classes_[(self.decision_function(X) > 0).astype(np.intp)]
@@ -78,24 +87,24 @@ def measure_claims(
 
     The last class is the positive one. Names that start with "test-" are about a fresh test set.
     """
-    if isinstance(evidence.folds, str):
+    if evidence.evaluation is None:
         return {}
-    sample, scope, truths = evidence.sample, _scope(evidence), _truths(population, predictions)
-    folds = FoldEvaluation(evidence.folds, objections=against_cross_validation(evidence))
-    pending = [
-        (name, folds.estimator(name, scope), truths[name]) for name in truths if name != "error"
-    ]
+    sample, folds = evidence.sample, evidence.evaluation.about(positive=len(evidence.shares) - 1)
+    everyone = _test_set(population, predictions, np.arange(len(population)))
+    test = _test_set(population, predictions, rng.integers(len(population), size=len(sample)))
+    pending = []
+    for name, truth in (truths := truths_of(everyone.answers)).items():
+        pending += _alone(name, folds, name, truth) if name != "error" else []
+        pending += _alone(f"test-{name}", test, name, truth)
     if "auc" in truths:
-        test = _test_set(population, predictions, rng.integers(len(population), size=len(sample)))
-        pending.append(("test-auc", test.estimator("auc", Scope(scope.positive)), truths["auc"]))
-        pending.append(("auc-delong", _delong(folds, scope), truths["auc"]))
-    if scope.shares is None and isinstance(sample.X, np.ndarray):
+        pending += _delong(folds.answers, truths["auc"])
+    if not evidence.reweighted and isinstance(sample.X, np.ndarray):
         # The subgroup is where the first feature is above its mean.
         cut = population.X[:, 0].mean()
-        estimator = folds.estimator("error", Scope(None, rows=sample.X[:, 0] > cut))
-        truth = _share(predictions.codes != population.codes, population.X[:, 0] > cut)
-        pending.append(("subgroup-error", estimator, truth))
-    return _claims(pending, evidence, deltas, bool(folds.objections))
+        inside, subgroup = population.X[:, 0] > cut, folds.about(subgroup=sample.X[:, 0] > cut)
+        for truth in truths_of(replace(everyone.answers, subgroup=inside), ["error"]).values():
+            pending += _alone("subgroup-error", subgroup, "error", truth)
+    return _claims(pending, evidence, deltas)
 
 
 def difference_claims(
@@ -107,52 +116,80 @@ def difference_claims(
     rng: np.random.Generator,
 ) -> Claims:
     """Audit the comparison of the model with `baseline`, on the same folds and on a test set."""
-    if isinstance(evidence.folds, str):
+    if evidence.evaluation is None or isinstance(evidence.folds, str):
         return {}
-    sample, scope, out_of_fold = evidence.sample, _scope(evidence), evidence.folds.out_of_fold
-    baseline = fit_clone(baseline, sample)
-    second = cross_validate(baseline, sample, rng, Workers(), nested=False, folds=out_of_fold.folds)
-    folds = on_the_same_folds(evidence.folds, second, 1, against_cross_validation(evidence))
-    both = predictions, predict(baseline, population.X, population.classes)
-    ours, theirs = (_truths(population, one) for one in both)
-    fresh = rng.integers(len(population), size=len(sample))
+    sample, first, last = evidence.sample, evidence.folds.out_of_fold, len(evidence.shares) - 1
+    second = cross_validate(baseline, sample, rng, Workers(), folds=first.folds, positive=last)
+    folds = [one.about(positive=last) for one in on_the_same_folds(evidence.evaluation, second)]
+    both = predictions, predict(second.model, population.X, population.classes)
+    everyone, fresh = np.arange(len(population)), rng.integers(len(population), size=len(sample))
+    ours, theirs = (truths_of(_test_set(population, one, everyone).answers) for one in both)
     tests = [_test_set(population, one, fresh) for one in both]
 
-    pending: list[Pending] = []
-    for metric in (metric for metric in METRICS if metric in ours and metric in theirs):
-        one, other = ours[metric], theirs[metric]
-        truth = Truth(one.loss - other.loss, one.influence - other.influence)
-        on_test = difference(tests[0], tests[1], metric, Scope(scope.positive))
-        pending.append(
-            (f"{metric}-difference", difference(folds[0], folds[1], metric, scope), truth)
-        )
-        pending.append((f"test-{metric}-difference", on_test, truth))
-        if metric == "error":
-            differences = out_of_fold.wrong[0] - second.out_of_fold.wrong[0]
-            pending.append(
-                ("error-difference-t", _paired_t(differences, out_of_fold.folds[0]), truth)
-            )
-    return _claims(pending, evidence, deltas, any(one.objections for one in folds))
+    pending = []
+    for name in (name for name in ours if name in theirs):
+        pending += _paired(f"{name}-difference", folds, name, ours[name], theirs[name])
+        pending += _paired(f"test-{name}-difference", tests, name, ours[name], theirs[name])
+    habit = _paired_t(first.wrong[0] - second.out_of_fold.wrong[0], first.folds[0])
+    one, other = ours["error"], theirs["error"]
+    truth = Truth(one.loss - other.loss, one.influence - other.influence)
+    return _claims(
+        [*pending, Pending("error-difference-t", habit, "unproved", truth)], evidence, deltas
+    )
 
 
-def _scope(evidence: Evidence) -> Scope:
-    return Scope(len(evidence.shares) - 1, evidence.shares if evidence.reweighted else None)
+def truths_of(everyone: Answers, names: Sequence[str] = tuple(MEASURES)) -> dict[str, Truth]:
+    """Give the measures in a whole population. The tests hold them to scikit-learn's."""
+    truths = {}
+    for name in names:
+        with suppress(UnavailableError):
+            measure = MEASURES[name].compute(MEASURES[name].suited(everyone))
+            (influence,) = everyone.influence(measure.of_rows(everyone.predictions))
+            truths[name] = Truth(measure.loss, np.nan_to_num(influence) * len(influence))
+    return truths
 
 
-def _claims(
-    pending: list[Pending], evidence: Evidence, deltas: Sequence[float], objected: bool
-) -> Claims:
+def _test_set(population: Sample, predictions: Predictions, rows: Indices) -> Evaluation:
+    classes, tested = len(population.classes), predictions.map(lambda array: array[None, rows])
+    return Evaluation(Answers(population.codes[rows], tested, classes, classes - 1))
+
+
+def _alone(title: str, evaluation: Evaluation, name: str, truth: Truth) -> list[Pending]:
+    with suppress(UnavailableError):
+        if not (found := evaluation.estimator(name)).exact:
+            word = "unproved" if evaluation.against(found.definition) else "estimated"
+            return [Pending(title, found.interval, word, truth)]
+    return []
+
+
+def _paired(
+    title: str, pair: Sequence[Evaluation], name: str, one: Truth, other: Truth
+) -> list[Pending]:
+    """The claim is on the measure's own scale, with its sign turned where higher is better."""
+    scale = MEASURES[name].scale
+    sign, gap = -1 if scale.better > 0 else 1, scale.value(one.loss) - scale.value(other.loss)
+    with suppress(UnavailableError):
+        found = difference(pair[0], pair[1], name)
+        objected = pair[0].against(MEASURES[name], "-difference") or pair[1].objections
+        truth = Truth(sign * gap, one.influence - other.influence)
+
+        def interval(delta: float) -> Interval:
+            return Interval(*sorted(sign * end for end in found.interval(delta)))
+
+        word, is_share = "unproved" if objected else "estimated", scale.is_share
+        return [Pending(title, interval, word, truth, is_share)] if np.isfinite(gap) else []
+    return []
+
+
+def _claims(pending: list[Pending], evidence: Evidence, deltas: Sequence[float]) -> Claims:
     # With groups or a stated prevalence, the sample is not worth that many fresh rows.
-    plain = evidence.sample.groups is None and not evidence.reweighted
+    plain, rows = evidence.sample.groups is None and not evidence.reweighted, len(evidence.sample)
     claims: Claims = {delta: {} for delta in deltas}
-    for name, estimator, truth in pending:
-        if isinstance(estimator, str) or np.isnan(truth.loss):
-            continue
-        error = _standard_error(name, truth, len(evidence.sample)) if plain else np.nan
-        word = "unproved" if objected and not name.startswith("test-") else estimator.earns
+    for name, interval, word, truth, has_yardstick in pending:
+        error = _standard_error(name, truth, rows) if plain and has_yardstick else np.nan
         for delta in deltas:
             width = -2 * special.ndtri(delta / 2) * error
-            claims[delta][name] = Claim(word, *estimator.interval(delta), truth.loss, width)
+            claims[delta][name] = Claim(word, *interval(delta), truth.loss, width)
     return claims
 
 
@@ -168,51 +205,19 @@ def _standard_error(name: str, truth: Truth, rows: int) -> float:
     return float(truth.influence.std() / np.sqrt(rows)) if fair else np.nan
 
 
-def _share(event: Any, given: Any) -> Truth:
-    if not given.any():
-        return Truth(np.nan, np.zeros(len(given)))
-    share = event[given].mean()
-    return Truth(share, given * (event - share) / given.mean())
-
-
-def _truths(population: Sample, answers: Predictions) -> dict[str, Truth]:
-    """Work out each measure from its textbook definition, and not from the product's table."""
-    codes, last = population.codes, len(population.classes) - 1
-    wrong, positive, called = answers.codes != codes, codes == last, answers.codes == last
-    by_class = [_share(wrong, codes == code) for code in range(last + 1)]
-    truths = {
-        "error": _share(wrong, np.ones_like(wrong)),
-        "balanced-accuracy": Truth(
-            *(np.mean(part, axis=0) for part in zip(*by_class, strict=True))
-        ),
-        "sensitivity": by_class[last],
-        "specificity": _share(called, ~positive),
-        "ppv": _share(~positive, called),
-        "npv": _share(positive, ~called),
-    }
-    if (scores := scores_for(answers, last)) is not None:
-        (shares,) = misranked_shares(scores[None], positive)
-        sides = _share(shares, positive), _share(shares, ~positive)
-        truths["auc"] = Truth(sides[0].loss, sides[0].influence + sides[1].influence)
-    return truths
-
-
-def _test_set(population: Sample, answers: Predictions, rows: Indices) -> HeldOutEvaluation:
-    predictions = map_predictions(answers, lambda array: array[None, rows])
-    return HeldOutEvaluation(population.codes[rows], predictions, len(population.classes), ())
-
-
-def _delong(folds: FoldEvaluation, scope: Scope) -> Estimator | str:
+def _delong(answers: Answers, truth: Truth) -> list[Pending]:
     """A common practice: DeLong's interval on one repeat's out-of-fold scores, as if a test set."""
-    assert scope.positive is not None
-    scores, positive = scores_for(folds.predictions, scope.positive), folds.truth == scope.positive
-    if scores is None or np.bincount(positive[~np.isnan(scores[0])], minlength=2).min() < 2:
-        return "There is nothing to rank."
-    ranking = Ranking.of(misranked_shares(scores[:1], positive), positive, np.ones(len(positive)))
-    return _habit(ranking.loss, np.sqrt(ranking.variance), special.ndtri)
+    pooled = replace(answers.predictions, folds=None).map(lambda array: array[:1])
+    with suppress(UnavailableError):
+        found = Evaluation(
+            Answers(answers.truth, pooled, answers.classes, answers.positive)
+        ).estimator("auc")
+        habit = _habit(found.loss, np.sqrt(found.precision.variance), special.ndtri)
+        return [Pending("auc-delong", habit, "unproved", truth)]
+    return []
 
 
-def _paired_t(differences: Floats, folds: Indices) -> Estimator:
+def _paired_t(differences: Floats, folds: Indices) -> Callable[[float], Interval]:
     """A common practice: a paired t interval over one repeat's folds."""
     by_fold = np.bincount(folds, differences) / np.bincount(folds)
     by_fold = by_fold[~np.isnan(by_fold)]
@@ -220,9 +225,11 @@ def _paired_t(differences: Floats, folds: Indices) -> Estimator:
     return _habit(by_fold.mean(), error, lambda tail: special.stdtrit(len(by_fold) - 1, tail))
 
 
-def _habit(centre: float, error: float, quantile: Callable[[float], float]) -> Estimator:
+def _habit(
+    centre: float, error: float, quantile: Callable[[float], float]
+) -> Callable[[float], Interval]:
     def interval(delta: float) -> Interval:
         radius = -quantile(delta / 2) * error
         return Interval(centre - radius, centre + radius)
 
-    return Estimator(centre, interval, "unproved", "A usual habit.")
+    return interval

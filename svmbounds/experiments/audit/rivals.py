@@ -17,9 +17,9 @@ from scipy import special
 
 from svmbounds.bounds import Interval
 from svmbounds.bounds.interval import Floats
+from svmbounds.certification.measures.precision import binomial_interval
 from svmbounds.certification.resampling.cross_validation import CrossValidation
-from svmbounds.certification.resampling.effective_sample_size import binomial_interval
-from svmbounds.certification.resampling.refits import Mask, Refit, refit_without
+from svmbounds.certification.resampling.fold_models import Mask, Refit, refit_without
 from svmbounds.certification.sample import Sample
 
 FIXED_INFLATIONS = {"binomial-m": 1.0, "binomial-m/1.5": 1.5, "binomial-m/2": 2.0}
@@ -43,9 +43,13 @@ def rival_intervals(outcome: CrossValidation, delta: float) -> dict[str, Interva
     if len(first) > 1:
         intervals["standard-errors"] = _normal(first.mean(), first.var(ddof=1) / len(first), delta)
         intervals["corrected-t"] = _corrected_t(every, 1 / errors.shape[1], delta)
-    if counted := outcome.tally():
-        for name, factor in FIXED_INFLATIONS.items():
-            intervals[name] = binomial_interval(counted.error, counted.units / factor, delta)
+    answers = outcome.answers
+    error, units = (
+        answers.mean(outcome.out_of_fold.wrong),
+        outcome.sample.units[answers.weights > 0],
+    )
+    for name, factor in FIXED_INFLATIONS.items():
+        intervals[name] = binomial_interval(min(error, 1), len(np.unique(units)) / factor, delta)
     return intervals
 
 

@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 from sklearn.feature_selection import SelectKBest
-from sklearn.linear_model import Perceptron, SGDClassifier
+from sklearn.linear_model import LogisticRegression, Perceptron, SGDClassifier
 from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -64,7 +65,8 @@ _search = partial(NuSearchCV, bayes_risk="auto", random_state=0)
 
 
 def synthetic_scenarios() -> list[Scenario]:
-    return [_with_extras(scenario) for scenario in (*ordinary_scenarios(), *_hard_scenarios())]
+    scenarios = *ordinary_scenarios(), *_hard_scenarios(), *_scenarios_with_risks()
+    return [_with_extras(scenario) for scenario in scenarios]
 
 
 def ordinary_scenarios() -> list[Scenario]:
@@ -144,6 +146,21 @@ def _hard_scenarios() -> list[Scenario]:
     ]
 
 
+def _scenarios_with_risks() -> list[Scenario]:
+    """Models with probabilities: overfitted, of a rare class, tied and grouped."""
+    uneven = partial(_overlapping, dimension=10, distance=1.5, share=0.3)
+    coarse = partial(made.one_hot, columns=3, levels=4, noise=0.15)
+    tree = DecisionTreeClassifier(min_samples_leaf=15, random_state=0)
+    return [
+        Scenario("risks-logistic", 100, uneven, LogisticRegression()),
+        Scenario("risks-rare", 300, partial(_overlapping, share=0.07), GaussianNB()),
+        Scenario("risks-tied", 200, coarse, tree),
+        Scenario(
+            "risks-families", 200, partial(made.families, dimension=5, kinship=0.5), GaussianNB()
+        ),
+    ]
+
+
 def pool_scenarios(pools: Sequence[Pool]) -> list[Scenario]:
     """Take each pool as a population; Steinwart's keep his sizes and his ±25% settings."""
     column, scenarios = PAPER_SEARCHES.index("25%"), []
@@ -158,11 +175,12 @@ def pool_scenarios(pools: Sequence[Pool]) -> list[Scenario]:
 
 
 def _with_extras(scenario: Scenario) -> Scenario:
+    with_risks = scenario.name.startswith("risks-")
     return replace(
         scenario,
         unlabelled=scenario.name in _WITH_UNLABELLED_ROWS,
-        measures=scenario.name in _WITH_MEASURES,
-        baseline=LeastSquares() if scenario.name in _WITH_BASELINE else None,
+        measures=with_risks or scenario.name in _WITH_MEASURES,
+        baseline=LeastSquares() if with_risks or scenario.name in _WITH_BASELINE else None,
         bound_trials=None if scenario.name in _WITH_BOUNDS_THROUGHOUT else _BOUND_TRIALS,
         rival_trials=_RIVAL_TRIALS if scenario.name in _WITH_RIVALS else 0,
     )

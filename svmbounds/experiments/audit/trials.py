@@ -12,6 +12,7 @@ from sklearn import config_context
 
 from svmbounds.bounds import holdout_interval
 from svmbounds.certification.evidence import Evidence
+from svmbounds.certification.intervals.evaluation import Evaluation
 from svmbounds.certification.methods import (
     Method,
     OwnMethods,
@@ -21,8 +22,9 @@ from svmbounds.certification.methods import (
     with_own_methods,
 )
 from svmbounds.certification.neyman_pearson import NeymanPearsonClassifier
-from svmbounds.certification.refit import Predictions, mistakes, predict
-from svmbounds.certification.resampling.refits import Mask
+from svmbounds.certification.predictions import Predictions, predict
+from svmbounds.certification.refit import mistakes
+from svmbounds.certification.resampling.fold_models import Mask
 from svmbounds.certification.sample import Sample
 
 from .claims import Claim, Claims
@@ -177,15 +179,18 @@ def _facts(evidence: Evidence) -> dict[str, float]:
         facts |= {"support_vectors": solution.support_vectors, "margin_rows": solution.margin_rows}
         if (geometry := solution.geometry) and geometry.norm:
             facts |= {"margin": 1 / geometry.norm, "radius": np.sqrt(geometry.diagonal.max())}
-    if isinstance(evidence.folds, str) or (counted := evidence.folds.tally()) is None:
+    if isinstance(folds := evidence.folds, str):
         return facts
+    error = Evaluation.of_folds(folds).estimator("error")
+    rows, design_effect = int(error.answers.class_rows.sum()), error.precision.design_effect
     facts |= {
-        "cv_error": counted.error,
-        "cv_rows": counted.rows,
-        "between_repeat_variance": counted.between_repeat_variance,
-        "design_effect": counted.design_effect,
-        "refused_folds": len(evidence.folds.out_of_fold.refusals),
+        "cv_error": error.measure.loss,
+        "cv_rows": rows,
+        "between_repeat_variance": error.precision.between_repeats * rows / design_effect,
+        "design_effect": design_effect,
+        "refused_folds": len(folds.out_of_fold.refusals),
     }
-    if found := evidence.folds.optimism:
-        facts |= {"search_best": found.best_error, "search_corrected": found.corrected_error}
+    if folds.optimism:
+        best, corrected = folds.optimism.losses(error.answers, error.measure)
+        facts |= {"search_best": best, "search_corrected": corrected}
     return facts

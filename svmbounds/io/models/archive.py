@@ -19,8 +19,8 @@ from svmbounds.io.atomic import atomic_path
 from svmbounds.io.models.codec import Arrays, decode, encode
 from svmbounds.io.source import check_size
 from svmbounds.io.table import Layout
-from svmbounds.svm.fingerprint import fingerprint, fitted_parts
-from svmbounds.svm.introspection import describe_settings, final_classifier, is_svm
+from svmbounds.svm.fingerprint import fingerprint
+from svmbounds.svm.introspection import describe_settings, final_classifier, fitted_parts, is_svm
 from svmbounds.svm.kernels.facts import kernel_facts
 from svmbounds.svm.one_vs_one import fits_together
 from svmbounds.svm.prepare import Preparer
@@ -146,7 +146,9 @@ def load(path: str | os.PathLike[str]) -> Any:
         seen = {name: decode(node, arrays) for name, node in (index.get("seen") or {}).items()}
         model.seen_ = SeenRows.from_arrays(seen) if seen else None
         saved = index["certificate"]
-        model.certificate_ = saved and replace(Certificate.from_dict(saved), seen=model.seen_)
+        model.certificate_ = saved and replace(
+            Certificate.from_dict(saved), model=model, seen=model.seen_
+        )
     except ModelFileError:
         raise
     except _DAMAGE as error:

@@ -18,9 +18,8 @@ from sklearn.pipeline import Pipeline
 
 from svmbounds.certification.neyman_pearson import NeymanPearsonClassifier
 from svmbounds.svm.estimators import SVC, HardMarginSVC, NuSVC
-from svmbounds.svm.fingerprint import fitted_parts, unwrapped
 from svmbounds.svm.imported import ImportedNuSVC, ImportedSVC
-from svmbounds.svm.introspection import final_classifier, is_libsvm
+from svmbounds.svm.introspection import final_classifier, fitted_parts, is_libsvm, unwrapped
 from svmbounds.svm.prepare import KernelColumns, Preparer
 from svmbounds.svm.selection import FeatureSelector
 

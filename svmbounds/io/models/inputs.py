@@ -7,8 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from svmbounds.svm.fingerprint import fitted_parts
-from svmbounds.svm.introspection import is_svm, take_apart
+from svmbounds.svm.introspection import fitted_parts, is_svm, take_apart
 
 # LIBSVM's tools write six to eight digits.
 _RELATIVE_TOLERANCE = 1e-5

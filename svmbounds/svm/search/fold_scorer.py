@@ -192,7 +192,7 @@ class FoldScorer:
             try:
                 if fit is not None and fit.decisions is not None:
                     values = fit.decisions[self.slots[chosen]]
-                    yield FoldOutput((values > 0).astype(np.intp), values)
+                    yield FoldOutput((values >= 0).astype(np.intp), values)
                 elif fit is not None and fit.status == VANISHED and not explain:
                     yield VanishedMarginError("The margin vanishes in a fold. Raise nu.")
                 elif isinstance(shared, StoredGram):

@@ -13,14 +13,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
 import svmbounds as sb
-from svmbounds.certification.measures.cross_validated import FoldEvaluation, _recovered_limit
-from svmbounds.certification.measures.definitions import RATES, ByClass, Cells
-from svmbounds.certification.measures.evaluation import Scope
-from svmbounds.certification.measures.ranking import misranked_shares
-from svmbounds.certification.resampling.cross_validation import cross_validate
-from svmbounds.certification.resampling.refits import Workers
-from svmbounds.certification.sample import Sample
+from svmbounds.certification.measures.definitions import MEASURES
 from tests.certification.data import blobs
+from tests.certification.measures.twins import scikit_learns
 
 
 def numbers(measure):
@@ -32,40 +27,24 @@ def width(measure):
 
 
 def test_estimates_are_scikit_learns_on_the_out_of_fold_predictions():
-    X, y = blobs(distance=1.5)
+    X, y = blobs(300, distance=1.5)
     X, y = X[(y == 0) | (X[:, 2] > 0)], y[(y == 0) | (X[:, 2] > 0)]
-    folds = cross_validate(
-        GaussianNB(), Sample(X, y), np.random.default_rng(0), Workers(), nested=False
+    certificate = sb.certify(GaussianNB(), X, y)
+    table, found = certificate.predictions, certificate.metrics
+    expected = scikit_learns(table["actual"], table["prediction"], table["probability"])
+    expected["average-precision"] = np.mean(
+        [
+            metrics.average_precision_score(one["actual"], one["score"])
+            for _, one in table.groupby("repeat")
+        ]
     )
-    predictions = folds.out_of_fold.predictions
-    truth, called = np.tile(y, len(predictions.codes)), predictions.codes.ravel()
-    found = FoldEvaluation(folds).measures(Scope(1), 0.05)
-    assert {name: measure.estimate for name, measure in found.items()} == pytest.approx(
-        {
-            "error": metrics.zero_one_loss(truth, called),
-            "balanced-accuracy": metrics.balanced_accuracy_score(truth, called),
-            "sensitivity": metrics.recall_score(truth, called),
-            "specificity": metrics.recall_score(truth, called, pos_label=0),
-            "ppv": metrics.precision_score(truth, called),
-            "npv": metrics.precision_score(truth, called, pos_label=0),
-            "auc": np.mean([metrics.roc_auc_score(y, scores) for scores in predictions.scores]),
-        }
+    folds = [one for _, one in table.groupby(["repeat", "fold"])]
+    expected["auc"] = np.average(
+        [metrics.roc_auc_score(one["actual"], one["score"]) for one in folds],
+        weights=[one["actual"].value_counts().prod() for one in folds],
     )
+    assert {name: one.estimate for name, one in found.items()} == pytest.approx(expected, 1e-4)
     assert all(one.low < one.estimate < one.high for one in found.values())
-    assert numbers(found["error"]) == pytest.approx(folds.estimate(0.05))
-
-
-def test_placements_are_those_of_all_pairs_with_ties_gaps_and_infinities():
-    rng = np.random.default_rng(0)
-    scores = rng.choice([-np.inf, 0, 1, 2, 3, np.nan], size=(4, 40))
-    positive, weights = rng.random(40) < 0.3, rng.random(40)
-    for line, shares in zip(scores, misranked_shares(scores, positive, weights), strict=True):
-        for row in np.flatnonzero(~np.isnan(line)):
-            others = (positive != positive[row]) & ~np.isnan(line)
-            beyond = line[others] > line[row] if positive[row] else line[others] < line[row]
-            wrong = beyond + (line[others] == line[row]) / 2
-            assert shares[row] == pytest.approx(np.average(wrong, weights=weights[others]))
-        assert np.isnan(shares[np.isnan(line)]).all()
 
 
 @pytest.mark.parametrize("prevalence", [None, {1: 0.1}])
@@ -103,20 +82,6 @@ def test_copies_in_groups_and_settings_tried_narrow_nothing():
         assert tried[name].low < plain[name].low < plain[name].high < tried[name].high
 
 
-def test_combined_limits_are_those_of_zou_and_donner():
-    """A weighted sum adds distances in quadrature; a ratio has a closed form (Donner and Zou)."""
-    cells, shares = Cells.of(2, 1), np.array([0.9, 0.1])
-    rates, highs = np.array([0.2, 0.3]), np.array([0.3, 0.5])
-    error = ByClass.of(RATES["error"].losses(cells), shares)
-    assert _recovered_limit(error, rates, highs, 1.0) == pytest.approx(0.21 + np.hypot(0.09, 0.02))
-    (false, most_false), (true, least_true) = 0.9 * np.array([0.2, 0.3]), 0.1 * np.array([0.7, 0.5])
-    spread = least_true * (2 * true - least_true)
-    root = np.sqrt((false * true) ** 2 - most_false * (2 * false - most_false) * spread)
-    odds = (false * true + root) / spread
-    ppv = ByClass.of(RATES["ppv"].losses(cells), shares)
-    assert _recovered_limit(ppv, rates, highs, 1.0) == pytest.approx(odds / (1 + odds))
-
-
 def test_many_classes_have_each_against_the_rest_and_may_name_one():
     X, y = blobs(90, classes=3)
     names = np.array(["a", "b", "c"])[y]
@@ -146,7 +111,8 @@ def test_a_subgroup_has_no_prevalence_of_its_own():
     found = sb.certify(GaussianNB(), X, y, subgroups=X[:, 2] > 0, prevalence={1: 0.1}).metrics
     for one in found.subgroups:
         assert {name for name, measure in one.measures.items() if measure.low is None} == {
-            *("error", "ppv", "npv")
+            *("error", "ppv", "npv", "f1", "mcc", "average-precision"),
+            *("brier", "calibration-slope", "observed-expected"),
         }
 
 
@@ -172,8 +138,14 @@ def test_tiny_samples_give_strict_json_and_ordered_ends(model, positives, preval
     found = sb.certify(model, X, y, prevalence=prevalence, subgroups=np.arange(12) % 5).metrics
     json.dumps(found.to_dict(), allow_nan=False)
     for measures in (found, *(one.measures for one in found.subgroups)):
-        for one in measures.values():
-            assert one.note if one.low is None else 0 <= one.low <= one.estimate <= one.high <= 1
+        for name, one in measures.items():
+            scale = MEASURES[name].scale
+            least, most = sorted(map(scale.value, scale.limits))
+            assert (
+                one.note
+                if one.low is None
+                else least <= one.low <= one.estimate <= one.high <= most
+            )
 
 
 @pytest.mark.parametrize(

@@ -9,24 +9,24 @@ from scipy import stats
 from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
 
+from svmbounds.certification.intervals.evaluation import Evaluation
+from svmbounds.certification.intervals.tabulation import checked_subgroups, evaluation_of, tabulate
 from svmbounds.certification.measure_results import Measures
-from svmbounds.certification.measures.evaluation import Scope
-from svmbounds.certification.measures.held_out import HeldOutEvaluation, measure_test_set
-from svmbounds.certification.measures.options import MeasureOptions
-from svmbounds.certification.measures.ranking import Ranking, misranked_shares
-from svmbounds.certification.refit import Predictions
+from svmbounds.certification.measures.answers import Answers
+from svmbounds.certification.predictions import Predictions
 from svmbounds.certification.resampling.holdout import HoldOut
 from svmbounds.certification.sample import Sample
 
 
 def measured(y, codes, scores=None, *, delta=0.05, classes=2, probabilities=None, **options):
-    objections, subgroups = options.pop("objections", ()), options.pop("subgroups", None)
-    y, classes = np.asarray(y), np.arange(classes)
+    positive = options.get("positive", 1 if classes == 2 else None)
+    shares = dict(enumerate(options["shares"])) if options.get("shares") is not None else None
     predictions = Predictions(np.asarray(codes), scores, probabilities)
-    tested, rows = Sample(np.zeros((len(y), 1)), y), np.arange(len(y))
-    held_out = HoldOut(None, "final", tested, rows, classes, predictions, objections)
-    options = MeasureOptions.for_classes(classes, **options).with_subgroups(subgroups, len(y))
-    return measure_test_set(held_out, delta, options)
+    tested, rows = Sample(np.zeros((len(y), 1)), np.asarray(y)), np.arange(len(y))
+    held_out = HoldOut(None, "final", tested, rows, np.arange(classes), predictions)
+    evaluation = evaluation_of(held_out.objecting(*options.get("objections", ())), positive, shares)
+    subgroups = checked_subgroups(options.get("subgroups"), len(y))
+    return tabulate(evaluation, held_out.labels, delta, subgroups)
 
 
 def two_by_two(tp, fp, fn, tn):
@@ -69,8 +69,8 @@ def test_hanley_and_mcneils_ratings():
     """Their area is 0.893. Stata's roctab and pROC give DeLong's standard error as 0.0307."""
     counts = [33, 6, 6, 11, 2, 3, 2, 2, 11, 33]
     y, ratings = np.repeat([0] * 5 + [1] * 5, counts), np.repeat([1.0, 2, 3, 4, 5] * 2, counts)
-    ranking = Ranking.of(misranked_shares(ratings[None], y == 1), y == 1, np.ones(len(y)))
-    assert np.sqrt(ranking.variance) == pytest.approx(0.0307244084)
+    found = Evaluation(Answers(y, Predictions(y[None], ratings[None]), 2, 1)).estimator("auc")
+    assert np.sqrt(found.precision.variance) == pytest.approx(0.0307244084)
     auc = measured(y, (ratings > 3).astype(int), ratings)["auc"]
     assert auc.estimate == pytest.approx(2642 / (58 * 51))
     # Their symmetric interval, 0.833 to 0.953, does not lean away from the edge.
@@ -88,7 +88,7 @@ def test_a_perfect_ranking_leaves_room_below():
 def test_naming_the_other_class_swaps_the_measures():
     y, codes = two_by_two(26, 14, 15, 58)
     scores = codes + np.random.default_rng(0).random(len(y))
-    last, first = (measured(y, codes, scores, positive=label) for label in (None, "0"))
+    last, first = (measured(y, codes, scores, positive=label) for label in (1, 0))
     assert (last.positive, first.positive) == (1, 0)
     for one, other in [("sensitivity", "specificity"), ("ppv", "npv"), ("auc", "auc")]:
         assert numbers(first[one]) == pytest.approx(numbers(last[other]))
@@ -146,6 +146,7 @@ def test_each_class_against_the_rest_agrees_with_scikit_learn(shares):
             "ppv": metrics.precision_score(actual, called, sample_weight=weights),
             "npv": metrics.precision_score(~actual, ~called, sample_weight=weights),
             "auc": metrics.roc_auc_score(actual, scores[:, one.label], sample_weight=weights),
+            "f1": metrics.f1_score(actual, called, sample_weight=weights),
         }
         assert {name: one[name].estimate for name in one.measures} == pytest.approx(expected)
 
@@ -169,13 +170,13 @@ def test_an_objection_withdraws_every_word():
     y, codes = two_by_two(26, 14, 15, 58)
     found = measured(y, codes, codes * 1.0, objections=("the rows are stale",))
     assert {measure.guarantee for measure in found.values()} == {"unproved"}
-    assert all("the rows are stale" in measure.note for measure in found.values())
+    assert all("the rows are stale" in one.note for one in found.values() if one.interval)
 
 
-def test_a_label_that_the_model_lacks_is_an_error_but_no_negative():
+def test_a_label_that_the_model_lacks_is_an_error_and_counts_among_the_rest():
     found = measured([0, 0, 1, 1, 7, 7], [0, 1, 1, 1, 0, 0], subgroups=list("aaaaaa"))
     assert found["error"].estimate == found.subgroups[0]["error"].estimate == 0.5
-    assert (found["specificity"].estimate, found["npv"].estimate) == (0.5, 1)
+    assert (found["specificity"].estimate, found["npv"].estimate) == (0.75, 1)
     assert (found.labels, found.confusion[2]) == ((0, 1, 7), (2, 0, 0))
 
 
@@ -201,8 +202,8 @@ def test_the_balanced_accuracy_of_many_classes_is_narrow_and_covers():
     ends = []
     for _ in range(40):
         codes = (y + (rng.random(len(y)) < errors[y])) % 10
-        evaluation = HeldOutEvaluation(y, Predictions(codes[None]), 10, ())
-        found = evaluation.measures(Scope(None), 0.1, ["balanced-accuracy"])["balanced-accuracy"]
+        evaluation = Evaluation(Answers(y, Predictions(codes[None]), 10))
+        found = evaluation.measure("balanced-accuracy", 0.1)
         ends.append((found.low, found.high))
     assert found.guarantee == "proved"
     for end in ends[-1]:

@@ -15,10 +15,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 import svmbounds as sb
-from svmbounds.certification.resampling import refits
+from svmbounds.bounds import Interval
+from svmbounds.certification.intervals.evaluation import Evaluation
+from svmbounds.certification.resampling import fold_models
 from svmbounds.certification.resampling.allowances import Allowances
 from svmbounds.certification.resampling.cross_validation import cross_validate
-from svmbounds.certification.resampling.refits import Workers
+from svmbounds.certification.resampling.fold_models import Workers
 from svmbounds.certification.resampling.thin_margin import distance_to_refusal
 from svmbounds.certification.sample import Sample
 from svmbounds.experiments.audit.populations import clusters, gaussians
@@ -30,9 +32,12 @@ def outcome_of(model, X, y):
     return cross_validate(model, Sample.checked(X, y), rng, Workers(), nested=False)
 
 
+def error_of(outcome):
+    return Evaluation.of_folds(outcome).estimator("error")
+
+
 def allowances_of(model, X, y):
-    outcome = outcome_of(model, X, y)
-    return outcome.allowances(outcome.out_of_fold.mistakes, 0.0)
+    return error_of(outcome_of(model, X, y)).allowances
 
 
 def misses(model, rows, features, trials):
@@ -43,7 +48,7 @@ def misses(model, rows, features, trials):
         X, y = gaussians(rng, rows, features, 2)
         try:
             error = 1 - model.fit(X, y).score(fresh, labels)
-            _, low, high = outcome_of(model, X, y).estimate(0.05)
+            low, high = error_of(outcome_of(model, X, y)).interval(0.05)
         except sb.FitRefusedError:
             continue
         missed.append(not low <= error <= high)
@@ -103,7 +108,8 @@ def test_only_a_fixed_nu_near_the_edge_is_close_to_refusal():
 
 def test_the_upper_end_near_a_refusal_is_that_of_a_truncated_normal():
     z, error = stats.norm.isf(0.025), 0.01
-    _, low, high = Allowances(distance_to_refusal=1.5).widen(0.2, 0.18, 0.2 + z * error, 0.05)
+    of_folds = Interval(0.18, 0.2 + z * error)
+    low, high = Allowances(distance_to_refusal=1.5).widen(0.2, of_folds, 0.05)
     seen = stats.truncnorm(-np.inf, (0.2 + 1.5 * error - high) / error, high, error)
     assert (low, seen.cdf(0.2)) == pytest.approx((0.18, 0.025))
 
@@ -116,9 +122,8 @@ def test_the_lower_end_allows_for_a_steep_learning_curve():
 
 
 def test_a_model_that_cannot_be_trained_on_half_of_the_rows_gets_the_steepest_curve():
-    outcome = outcome_of(KNeighborsClassifier(25), *blobs(rows=40, distance=1.0))
-    learning = outcome.allowances(outcome.out_of_fold.mistakes, 0.0).learning
-    assert learning == pytest.approx(outcome.tally().error / 10)
+    error = error_of(outcome_of(KNeighborsClassifier(25), *blobs(rows=40, distance=1.0)))
+    assert error.allowances.learning == pytest.approx(error.loss / 10)
 
 
 def test_a_bug_in_a_refit_is_no_refusal():
@@ -199,11 +204,9 @@ def test_the_luck_of_a_search_by_a_balanced_score_falls_on_the_rare_class(scorin
 
     X, y = np.random.default_rng(0).normal(size=(200, 40)), (np.arange(200) < 20).astype(int)
     outcome = outcome_of(GridSearchCV(Column(), {"column": range(40)}, scoring=scoring, cv=2), X, y)
-    common, rare = outcome.search_by_class
+    common, rare = outcome.answers.search_by_class
     assert rare > 4 * common > 0
-    assert outcome.estimate(0.05).error == pytest.approx(
-        outcome.tally().error + 0.9 * common + 0.1 * rare
-    )
+    assert error_of(outcome).allowance == pytest.approx(0.9 * common + 0.1 * rare)
     scores = [get_scorer(scoring)(Column(column).fit(X, y), X, y) for column in range(40)]
     np.testing.assert_array_equal(outcome.optimism.candidates.scores[0], X[:, np.argmax(scores)])
 
@@ -214,8 +217,8 @@ def test_many_rows_take_fewer_refits_that_predict_fewer_rows():
     predicted = outcome.out_of_fold.fold_models.codes >= 0
     assert len(predicted) == 8
     assert predicted.mean() < 0.5
-    assert outcome.allowances(outcome.out_of_fold.mistakes, 0.0).spread_above == pytest.approx(0)
-    _, low, high = outcome.estimate(0.01)
+    assert error_of(outcome).allowances.spread_above == pytest.approx(0)
+    low, high = error_of(outcome).interval(0.01)
     assert low < (0.5 + stats.norm.sf(2)) / 2 < high < low + 0.014
 
 
@@ -223,8 +226,8 @@ def test_scaling_a_wide_table_once_hardly_changes_the_answers(monkeypatch):
     X, y = blobs(rows=80, features=200, distance=4.0)
     model = sb.default_pipeline(nu=0.4, gamma=0.002)
     once = outcome_of(model, X * np.geomspace(1, 100, 200), y)
-    assert "scaled once" in once.note
-    monkeypatch.setattr(refits, "prepares_once", lambda *_: False)
+    assert "scaled once" in once.note(0)
+    monkeypatch.setattr(fold_models, "prepares_once", lambda *_: False)
     anew = outcome_of(model, X * np.geomspace(1, 100, 200), y)
     assert (once.out_of_fold.wrong == anew.out_of_fold.wrong).mean() > 0.93
 
@@ -235,8 +238,8 @@ def test_a_search_does_not_lift_the_lower_end_above_an_exact_one():
     for seed in range(8):
         X, y = gaussians(np.random.default_rng(seed), 32, 5, 3.5)
         outcome = outcome_of(sb.NuSearchCV(bayes_risk="auto", random_state=0), X, y)
-        error, low, _ = outcome.estimate(0.05)
-        lifted += error > outcome.tally().error + 0.01
+        error, (low, _) = error_of(outcome).loss, error_of(outcome).interval(0.05)
+        lifted += error_of(outcome).allowance > 0.01
         assert low <= np.nan_to_num(stats.beta.ppf(0.025, 32 * error, 33 - 32 * error))
     assert lifted
 
@@ -245,9 +248,15 @@ def test_a_third_of_the_optimism_is_added_again_to_the_upper_end():
     """The true error is a half. Resampling alone leaves it above the interval too often."""
     X, y = gaussians(np.random.default_rng(0), 60, 4, 0)
     outcome = outcome_of(sb.NuSearchCV(bayes_risk="auto", random_state=0), X, y)
-    found, optimism = outcome.allowances(outcome.out_of_fold.mistakes, 0.0), outcome.optimism
-    assert found.search_doubt == pytest.approx((optimism.corrected_error - optimism.best_error) / 3)
+    error = error_of(outcome)
+    found, (best, corrected) = (
+        error.allowances,
+        outcome.optimism.losses(error.answers, error.measure),
+    )
+    assert found.search_doubt == pytest.approx((corrected - best) / 3)
     assert found.search_doubt > 0
-    ends = [one.widen(0.4, 0.3, 0.5, 0.1) for one in (found, replace(found, search_doubt=0))]
+    ends = [
+        one.widen(0.4, Interval(0.3, 0.5), 0.1) for one in (found, replace(found, search_doubt=0))
+    ]
     assert ends[0].low == ends[1].low
     assert ends[0].high == pytest.approx(ends[1].high + found.search_doubt)

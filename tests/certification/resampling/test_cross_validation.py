@@ -10,6 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import svmbounds as sb
+from svmbounds.certification.measures.answers import Answers
+from svmbounds.certification.measures.definitions import MEASURES
 from svmbounds.certification.resampling.out_of_fold import (
     Workers,
     assign_folds,
@@ -25,6 +27,12 @@ MODEL = sb.NuSVC(nu=0.5, gamma=0.2)
 
 def width(interval):
     return interval.high - interval.low
+
+
+def best_and_corrected_error(search):
+    found = measure_optimism(search, Sample.checked(X, y), np.random.default_rng(0), Workers(), 1)
+    answers = Answers(y, found.candidates.map(lambda array: array[:1]), 2)
+    return found.losses(answers, MEASURES["error"].compute(answers))
 
 
 @pytest.mark.parametrize("model", [MODEL, sb.NuSVC(), sb.NuSVC(0.5, kernel="linear"), GaussianNB()])
@@ -83,10 +91,9 @@ def test_groups_of_independent_rows_cost_little():
 
 def test_the_optimism_of_picking_among_coin_tosses_is_removed():
     search = GridSearchCV(DummyClassifier(strategy="uniform"), {"random_state": range(30)}, cv=2)
-    sample, rng = Sample.checked(X, y), np.random.default_rng(0)
-    found = measure_optimism(search.fit(X, y), sample, rng, Workers())
-    assert found.best_error < 0.46
-    assert found.corrected_error == pytest.approx(0.5, abs=0.03)
+    best, corrected = best_and_corrected_error(search.fit(X, y))
+    assert best < 0.46
+    assert corrected == pytest.approx(0.5, abs=0.03)
 
 
 def test_a_winner_that_is_only_lucky_on_these_rows_gets_an_honest_interval():
@@ -104,9 +111,8 @@ def test_a_winner_that_is_only_lucky_on_these_rows_gets_an_honest_interval():
 def test_a_search_is_allowed_for_either_way():
     search = sb.NuSearchCV(nu=[0.5, 0.6, 0.7], gamma=[0.1, 1, 5], cv=5).fit(X, y)
     assert sb.cv_interval(search, X, y).high >= sb.cv_interval(search.best_estimator_, X, y).high
-    found = measure_optimism(search, Sample.checked(X, y), np.random.default_rng(0), Workers())
-    assert found.best_error == pytest.approx(1 - search.best_score_)
-    assert found.corrected_error > found.best_error
+    best, corrected = best_and_corrected_error(search)
+    assert corrected > best == pytest.approx(1 - search.best_score_)
     nested = sb.certify(search, X, y, nested=True)
     assert "repeated inside each fold" in nested["cross-validation"].note
     assert nested.interval.low < 0.16 < nested.interval.high  # The Bayes risk is 0.159.

@@ -7,8 +7,9 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 
 from svmbounds.certification.evidence import gather_evidence
-from svmbounds.certification.refit import predict
+from svmbounds.certification.predictions import predict
 from svmbounds.certification.sample import Sample
+from svmbounds.certification.study import Study
 from svmbounds.experiments.audit.measure_claims import (
     LeastSquares,
     difference_claims,
@@ -20,7 +21,7 @@ from tests.certification.data import blobs
 @pytest.fixture(scope="module")
 def trial():
     rng, population = np.random.default_rng(0), Sample(*blobs(4000, distance=1.5))
-    evidence = gather_evidence(GaussianNB(), population.take(np.arange(200)), rng, settings_tried=1)
+    evidence = gather_evidence(GaussianNB(), Study(population.take(np.arange(200))), rng)
     predictions = predict(evidence.model, population.X, population.classes)
     arguments = population, predictions, [0.1], rng
     claims = measure_claims(evidence, *arguments)[0.1]

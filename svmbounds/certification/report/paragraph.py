@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from svmbounds.bounds.wording import confidence
-from svmbounds.certification.measure_results import TITLES, Measures
+from svmbounds.certification.measure_results import Measures
+from svmbounds.certification.measures.definitions import MEASURES
 from svmbounds.certification.results import Findings, Procedure
 
 from . import sentences
@@ -101,9 +102,9 @@ def _intervals(findings: Findings, cite: Citations) -> Iterator[str]:
     yield from _test_set(findings, cite)
     if paired := findings.comparison:
         yield (
-            f"The {TITLES[paired.metric]} was compared with that of "
+            f"The {MEASURES[paired.metric].title} was compared with that of "
             f"{_BASELINES.get(paired.names[1], paired.names[1])} by a paired "
-            f"interval{cite('auc' if paired.metric == 'auc' else 'paired')}, from {paired.basis}."
+            f"interval{cite('paired')}, from {paired.basis}."
         )
     if bound := findings.proved:
         rows = procedure.unlabelled if procedure and bound.method == "disagreement" else None
@@ -121,10 +122,9 @@ def _cross_validation(findings: Findings, cite: Citations) -> Iterator[str]:
         repeated = f", repeated {procedure.repeats} times" if procedure.repeats > 1 else ""
         kind = "" if procedure.groups else "stratified "
         whole = ", with whole groups held out" if procedure.groups else ""
-        error = "each class's error" if findings.reweighted else "the error"
         yield (
             f"Performance on new data was estimated by {kind}{procedure.folds}-fold "
-            f"cross-validation{repeated}{whole}. The interval on {error} is Clopper and Pearson's"
+            f"cross-validation{repeated}{whole}. The interval on the error is Clopper and Pearson's"
             f"{cite('exact')} on an effective number of rows{cite('effective-rows')}, widened for "
             f"the dependence between folds{cite('folds')}, the variation between fits and the rows "
             "that each fold lacks; its coverage is measured by simulation and not proved."
@@ -135,16 +135,14 @@ def _cross_validation(findings: Findings, cite: Citations) -> Iterator[str]:
             "intervals have Bonferroni's correction for that number."
         )
     if found and found.confusion:
-        yield "The other measures come from the same folds, with the same allowances."
         yield (
-            f"For {_combined(findings)}, the classes' intervals were combined by recovering "
-            f"their variances{cite('mover')}."
+            "The other measures have such intervals from the same folds, with the variance of "
+            "each taken from the rows' influences on it."
         )
         if _has_auc(found):
             yield (
-                "The AUC is that of each repeat's pooled out-of-fold scores. Its interval is "
-                "Clopper and Pearson's, on the number of trials that has DeLong's variance"
-                f"{cite('auc')} enlarged for the dependence between folds."
+                f"The AUC{cite('auc')} compares scores within each fold, or over a whole repeat if "
+                "the folds hold too few pairs."
             )
     if doubts := findings["cross-validation"].objections:
         yield f"These intervals may miss, because {'; '.join(doubts)}."
@@ -169,11 +167,8 @@ def _test_set(findings: Findings, cite: Citations) -> Iterator[str]:
                 f"Hoeffding's bound{cite('hoeffding')} takes their place for balanced accuracy if "
                 "the classes' sizes make it narrower."
             )
-        if _has_auc(found):
-            yield (
-                "The interval on the test set's AUC is approximate: Clopper and Pearson's, on the "
-                f"number of trials that has DeLong's variance{cite('auc')}."
-            )
+        auc = f", as the AUC's{cite('auc')}," if _has_auc(found) else ""
+        yield f"The other intervals{auc} are approximate, from the rows' influences."
     if test.objections:
         yield f"Those intervals may miss, because {'; '.join(test.objections)}."
 

@@ -1,0 +1,95 @@
+"""`cv_interval`: the interval to quote, without the rest of a certificate."""
+
+import warnings
+from typing import Any
+
+from svmbounds.bounds import Interval
+
+from .sample import Sample
+from .study import Prevalence, Study
+
+
+def cv_interval(
+    model: Any,
+    X: Any,
+    y: Any,
+    delta: float = 0.05,
+    *,
+    groups: Any = None,
+    random_state: Any = None,
+    sample_weight: Any = None,
+    nested: bool = False,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    settings_tried: int | None = None,
+    prevalence: Prevalence | None = None,
+    positive: Any = None,
+) -> Interval:
+    """Estimate an interval for the error of `model` trained on all of `X` and `y`.
+
+    No theorem covers it. `svmbounds audit` measures its coverage.
+
+    Parameters
+    ----------
+    model : classifier
+        Any scikit-learn classifier, pipeline or search; it is left as it is. Put all scaling and
+        feature selection inside it, so that each fold repeats them.
+    X : array-like, sparse matrix or DataFrame of shape (rows, features)
+        The rows, in any form that `model` takes.
+    y : array-like of shape (rows,)
+        Their labels.
+    delta : float, default=0.05
+        The chance of a miss, so that the confidence is 1 - delta.
+    groups, random_state, sample_weight, nested, n_jobs, progress
+        As for `certify`.
+    settings_tried, prevalence, positive
+        As for `certify`.
+
+    Returns
+    -------
+    Interval
+        `low` and `high`, for the share of new rows that the model misclassifies.
+
+    Raises
+    ------
+    FitRefusedError
+        If no model can be trained on all the rows, or in most of the folds.
+
+    Warns
+    -----
+    UserWarning
+        If there is a reason not to trust the interval. `certify` then calls it `unproved`.
+
+    See Also
+    --------
+    certify : The same interval, with the other measures and the proved bounds.
+
+    Notes
+    -----
+    docs/cross-validation.md has the method and its sources.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> low, high = cv_interval(KNeighborsClassifier(), *load_iris(return_X_y=True))
+    >>> 0 < low < 0.03 < high < 0.11
+    True
+    """
+    sample = Sample.checked(X, y, groups, sample_weight)
+    study = Study.checked(
+        [model],
+        sample,
+        delta,
+        positive=positive,
+        prevalence=prevalence,
+        settings_tried=settings_tried,
+        nested=nested,
+        n_jobs=n_jobs,
+        progress=progress,
+    )
+    folds = study.folds_of(study.without_doubtful_fit(model), sample.random_generator(random_state))
+    evaluation = study.evaluation(folds)
+    if objections := evaluation.objections:
+        warnings.warn(f"This interval may miss: {'; '.join(objections)}.", stacklevel=2)
+    return evaluation.measure("error", study.delta).interval or Interval(0.0, 1.0)

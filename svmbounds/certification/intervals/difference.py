@@ -1,0 +1,118 @@
+"""The difference between two models on the same rows, from the difference of their influences."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special, stats
+
+from svmbounds.bounds import Interval
+from svmbounds.certification import tuning
+from svmbounds.certification.measures.answers import UnavailableError
+from svmbounds.certification.measures.precision import Precision
+from svmbounds.certification.resampling.allowances import Allowances
+from svmbounds.certification.resampling.cross_validation import CrossValidation
+
+from .evaluation import Estimator, Evaluation
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first model's loss minus the second's.
+
+    `shared` is the variance of the rows' means over the repeats, and `dependence` the factor for
+    the folds. `apart` is how far the models differ on an imagined row, in steps.
+    """
+
+    first: Estimator
+    second: Estimator
+    precision: Precision
+    shared: float
+    dependence: float
+    apart: float
+
+    def of_losses(self, delta: float) -> Interval:
+        """Give Bonett and Price's interval, which imagines one row in favour of each model."""
+        z, step, variance = -special.ndtri(delta / 2), self.precision.step, self.precision.variance
+        estimate, shrinkage = self.first.loss - self.second.loss, 1 / (1 + 2 * step)
+        lean = (shrinkage - 1) * estimate
+        imagined = 2 * (self.apart * step) ** 2 + step * (1 - shrinkage) * estimate**2
+        few_groups = self.precision.few_groups(delta)
+        radius = z * shrinkage * np.sqrt((self.dependence * variance + imagined) * few_groups)
+        plain = z * np.sqrt(self.shared * few_groups)
+        one, other = self.first.allowances, self.second.allowances
+        below = _widened(max(radius - lean, 0), plain, z, one, other)
+        above = _widened(max(radius + lean, 0), plain, z, other, one)
+        return Interval(estimate - below, estimate + above)
+
+    def interval(self, delta: float) -> Interval:
+        """Give the same on the measure's own scale, read half-way between the two models."""
+        scale, middle = self.first.definition.scale, (self.first.loss + self.second.loss) / 2
+        least, most = scale.limits
+        ends = []
+        for gap in np.clip(self.of_losses(delta), least - most, most - least):
+            centre = np.clip(middle, least + abs(gap) / 2, most - abs(gap) / 2)
+            ends.append(float(scale.value(centre + gap / 2) - scale.value(centre - gap / 2)))
+        return Interval(*sorted(ends))
+
+
+def on_the_same_folds(first: Evaluation, second: CrossValidation) -> list[Evaluation]:
+    """Judge both models on only the folds in which neither was refused.
+
+    A fit is refused or not because of its rows, so those left to test it are no fair sample.
+    """
+    assert first.folds is not None
+    return [
+        Evaluation.of_folds(
+            replace(own, out_of_fold=own.out_of_fold.without_refusals_of(other.out_of_fold)),
+            first.objections,
+            first.tried,
+            shares=first.answers.shares,
+        )
+        for own, other in ((first.folds, second), (second, first.folds))
+    ]
+
+
+def difference(first: Evaluation, second: Evaluation, name: str) -> Difference:
+    """Raises `UnavailableError` if either model has no value to subtract."""
+    one, other = _estimator(first, name, "first"), _estimator(second, name, "second")
+    step = (one.measure.step + other.measure.step) / 2
+    influence, weights = one.influence - other.influence, one.weights + other.weights
+    precision = Precision.of(influence, step, one.answers.groups, weights)
+    dependence = tuning.OF_DIFFERENCES.factor(precision.instability) if first.folds else 1.0
+    apart = 1.0 if one.definition.needs == "labels" else _rank_distance(one, other)
+    shared = float((np.nanmean(influence[:, one.weights > 0], axis=0) ** 2).sum())
+    return Difference(one, other, precision, shared * precision.design_effect, dependence, apart)
+
+
+def _estimator(evaluation: Evaluation, name: str, which: str) -> Estimator:
+    try:
+        found = evaluation.estimator(name)
+    except UnavailableError as reason:
+        raise UnavailableError(f"For the {which} model: {reason}") from None
+    if np.isinf(found.estimate):
+        raise UnavailableError(f"For the {which} model it is infinite.")
+    return found
+
+
+def _widened(
+    distance: float, plain: float, z: float, better: Allowances, worse: Allowances
+) -> float:
+    """Widen towards where one final model does better than its folds, and the other worse.
+
+    `distance` already allows for ordinary variation between fits. So their measured spread is added
+    to the `plain` distance, which does not, and counts only where that reaches further.
+    """
+    distance += worse.excess
+    if spread := np.hypot(better.spread_below, worse.spread_above):
+        distance = max(distance, float(np.hypot(plain, z * spread)))
+    # What both models gain from the last rows cancels.
+    return float(distance + max(better.learning - worse.learning, 0.0) + worse.search_doubt)
+
+
+def _rank_distance(*pair: Estimator) -> float:
+    """Take the root mean square difference between a row's two ranks, as a share of the rows."""
+    answers = pair[0].answers
+    scores = [one.answers.predictions.scores_for(answers.positive or 0) for one in pair]
+    first, second = (stats.rankdata(np.asarray(one)[answers.tested]) for one in scores)
+    typical = float(np.sqrt(np.mean((first - second) ** 2))) / len(first)
+    return tuning.IMAGINED_DISTANCE * max(typical, tuning.LEAST_RANK_DISTANCE)

@@ -1,0 +1,133 @@
+"""Gather one evaluation's measures, counts and curves."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+from sklearn.metrics import roc_curve
+
+from svmbounds._core.arrays import Floats
+from svmbounds.certification.measure_results import Breakdown, CalibrationCurve, Measures, RocCurve
+from svmbounds.certification.measures.answers import Answers, Mask
+from svmbounds.certification.resampling.holdout import HoldOut, Shares
+from svmbounds.certification.resampling.out_of_fold import FOLDS
+from svmbounds.certification.sample import one_for_each_row, plain_label
+
+from .evaluation import Evaluation
+
+MOST_SUBGROUPS = 50
+
+_OF_EACH_CLASS = ("sensitivity", "specificity", "ppv", "npv", "auc", "f1")
+_ROC_POINTS = 200
+_CALIBRATION_BINS = 10
+_WITHIN_ONE_GROUP = (
+    "it is about this group alone, as predicted by a model trained on the others, and takes its "
+    "rows to be independent"
+)
+
+
+def checked_subgroups(subgroups: Any, rows: int) -> pd.Categorical | None:
+    if subgroups is None:
+        return None
+    # A study often lacks somebody's sex or site, and such rows are a subgroup of their own.
+    values = np.asarray(subgroups, dtype=object)
+    values = np.where(pd.isna(values), "(missing)", values)
+    categories = pd.Categorical(one_for_each_row("subgroups", values, rows))
+    if (count := len(categories.categories)) > MOST_SUBGROUPS:
+        raise ValueError(
+            f"There are {count:,} subgroups, and at most {MOST_SUBGROUPS} can be shown. Cut a "
+            "measurement such as age into bands first."
+        )
+    return categories
+
+
+def evaluation_of(held_out: HoldOut, positive: int | None, shares: Shares = None) -> Evaluation:
+    return Evaluation(held_out.answers(shares, positive), held_out.against(shares))
+
+
+def tabulate(
+    evaluation: Evaluation, labels: Sequence[Any], delta: float, subgroups: Any = None
+) -> Measures:
+    """Give everything about an evaluation, whose classes have these `labels`."""
+    answers, labels = evaluation.answers, tuple(map(plain_label, labels))
+    scores, each_class = answers.predictions.scores, []
+    # A test set can have more classes than the model has scores for.
+    known = answers.classes if scores is None else 2 if scores.ndim == 2 else scores.shape[2]
+    for code in range(known if known > 2 else 0):
+        measures = evaluation.about(positive=code).measures(delta, _OF_EACH_CLASS)
+        each_class.append(Breakdown(labels[code], int((answers.truth == code).sum()), measures))
+    return Measures(
+        by_name=evaluation.measures(delta),
+        rows=len(answers.truth),
+        labels=labels,
+        positive=None if answers.positive is None else labels[answers.positive],
+        confusion=_confusion(answers),
+        each_class=tuple(each_class),
+        subgroups=_break_down(evaluation, subgroups, delta),
+        groups=_each_group(evaluation, delta),
+        roc=_roc(answers),
+        calibration=_calibration(answers),
+    )
+
+
+def _break_down(evaluation: Evaluation, parts: Any, delta: float) -> tuple[Breakdown, ...]:
+    """Give the measures within each of the categories of `parts` that has rows."""
+    return tuple(
+        Breakdown(
+            plain_label(label), int(rows.sum()), evaluation.about(subgroup=rows).measures(delta)
+        )
+        for code, label in enumerate(() if parts is None else parts.categories)
+        if (rows := parts.codes == code).any()
+    )
+
+
+def _each_group(evaluation: Evaluation, delta: float) -> tuple[Breakdown, ...]:
+    """With so few groups each is a fold, and so a test set for a model trained on the others."""
+    folds, answers = evaluation.folds, evaluation.answers
+    if folds is None or not 0 < len(names := folds.sample.named_groups()) < FOLDS:
+        return ()
+    first_repeat = answers.predictions.map(lambda array: array[:1])
+    alone = Answers(answers.truth, first_repeat, answers.classes, answers.positive, answers.shares)
+    groups = pd.Categorical(names[folds.sample.units])
+    return _break_down(Evaluation(alone, (_WITHIN_ONE_GROUP,)), groups, delta)
+
+
+def _confusion(answers: Answers) -> tuple[tuple[float, ...], ...]:
+    counts = answers.confusion.round(9)
+    return tuple(map(tuple, (counts if (counts % 1).any() else counts.astype(int)).tolist()))
+
+
+def _pooled(answers: Answers, values: Floats) -> tuple[Floats, Mask, Floats]:
+    """List every repeat's values, with whether the row is positive and with its weight."""
+    repeats, rows = np.nonzero(~np.isnan(values) & (answers.weights > 0))
+    return values[repeats, rows], answers.is_positive[rows], answers.weights[rows]
+
+
+def _roc(answers: Answers) -> RocCurve | None:
+    scores = None if answers.positive is None else answers.predictions.scores_for(answers.positive)
+    if scores is None:
+        return None
+    scores, positive, weights = _pooled(answers, scores)
+    if positive.all() or not positive.any():
+        return None
+    # Ranks, because a class that a fold's model never saw has an infinite score.
+    points = np.array(roc_curve(positive, rankdata(scores), sample_weight=weights)[:2])
+    along = points.sum(axis=0)
+    kept = np.unique(np.searchsorted(along, np.linspace(0, along[-1], _ROC_POINTS)))
+    # Both ends of each step are kept, so that no corner is cut by more than one spacing.
+    kept = np.union1d(kept, np.maximum(kept - 1, 0))
+    return RocCurve(*map(tuple, points[:, kept].round(4).tolist()))
+
+
+def _calibration(answers: Answers) -> CalibrationCurve | None:
+    if answers.positive is None or (probabilities := answers.predictions.probabilities) is None:
+        return None
+    predicted, positive, weights = _pooled(answers, probabilities[..., answers.positive])
+    if not len(predicted):
+        return None
+    edges = np.quantile(predicted, np.linspace(0, 1, _CALIBRATION_BINS + 1)[1:-1])
+    bins = np.unique(np.searchsorted(edges, predicted), return_inverse=True)[1]
+    sums = np.array([np.bincount(bins, weights * values) for values in (predicted, positive)])
+    return CalibrationCurve(*map(tuple, (sums / np.bincount(bins, weights)).round(4).tolist()))

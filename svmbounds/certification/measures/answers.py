@@ -1,0 +1,130 @@
+"""What a measure is computed from, and the form in which every measure gives its result."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svmbounds._core.arrays import Floats, Indices
+from svmbounds.certification.predictions import Predictions
+
+Mask = NDArray[np.bool_]
+RowLosses = Callable[[Predictions], Floats]
+
+
+class UnavailableError(ValueError):
+    """These answers give a measure no value. The message says why."""
+
+
+@dataclass(frozen=True)
+class Linearised:
+    """A measure as a loss, which to first order is a weighted mean over the rows.
+
+    Attributes
+    ----------
+    loss : its value on these answers.
+    of_rows : gives each row's part in that mean, for these or any other predictions by model and
+        row. It is NaN where a prediction is missing.
+    step : the most that one row can change the loss. It stands in for rows that the sample lacks.
+    search : how much a search's optimism adds, if that follows from the confusion matrix.
+    rows : those that the measure is about, if not all.
+    """
+
+    loss: float
+    of_rows: RowLosses
+    step: float
+    search: float | None = None
+    rows: Mask | None = None
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Predictions, by repeat and row, for rows that played no part in training.
+
+    Attributes
+    ----------
+    truth, classes : each row's class as a code, and the number of classes.
+    positive : the code of the class that sensitivity is about.
+    shares : each class's stated share of the population.
+    subgroup : the rows to measure, if not all.
+    groups : each row's group, numbered from 0.
+    search_by_class : what a search's optimism adds to each class's error.
+    """
+
+    truth: Indices
+    predictions: Predictions
+    classes: int
+    positive: int | None = None
+    shares: Floats | None = None
+    subgroup: Mask | None = None
+    groups: Indices | None = None
+    search_by_class: Floats | float = 0.0
+
+    @cached_property
+    def tested(self) -> Mask:
+        """By repeat and row, whether there is an answer to measure."""
+        return (self.predictions.codes >= 0) & (True if self.subgroup is None else self.subgroup)
+
+    @cached_property
+    def is_positive(self) -> Mask:
+        return np.asarray(self.truth == self.positive)
+
+    @cached_property
+    def class_rows(self) -> Indices:
+        return np.bincount(self.truth[self.tested.any(axis=0)], minlength=self.classes)
+
+    @cached_property
+    def class_weights(self) -> Floats:
+        """The weight of one row of each class, so that all rows weigh 1 together."""
+        if self.shares is None:
+            return np.full(self.classes, 1 / max(self.class_rows.sum(), 1))
+        return self.shares / np.maximum(self.class_rows, 1)
+
+    @cached_property
+    def weights(self) -> Floats:
+        return np.asarray(self.class_weights[self.truth] * self.tested.any(axis=0))
+
+    @cached_property
+    def answer_weights(self) -> Floats:
+        """By repeat and row: each row's weight, shared among the repeats that tested it."""
+        return np.asarray(self.weights * self.tested / self.tested.sum(axis=0).clip(1))
+
+    @cached_property
+    def counts(self) -> Floats:
+        """The confusion matrix, with each row shared among the repeats that tested it."""
+        repeats, rows = np.nonzero(self.tested)
+        cells = self.truth[rows] * self.classes + self.predictions.codes[repeats, rows]
+        counts = np.bincount(cells, 1 / np.bincount(rows)[rows], self.classes**2)
+        return np.asarray(counts, dtype=float).reshape(self.classes, self.classes)
+
+    @cached_property
+    def confusion(self) -> Floats:
+        """`counts`, with a search's optimism moved from each class's hits to its mistakes."""
+        moved = np.minimum(self.search_by_class * self.class_rows, self.counts.diagonal())
+        mistakes = (self.counts + 1e-9) * (1 - np.eye(self.classes))
+        added = mistakes * (moved / mistakes.sum(axis=1))[:, None]
+        return np.asarray(self.counts - np.diag(moved) + added)
+
+    def look_up(self, table: Floats, predictions: Predictions) -> Floats:
+        """Give each prediction its cell of a table by true and predicted class."""
+        padded = np.column_stack([table, np.full(self.classes, np.nan)])  # For the code -1.
+        return np.asarray(padded[self.truth, predictions.codes])
+
+    def mean(self, losses: Floats) -> float:
+        """Average the rows' parts in these answers' loss."""
+        return float(np.nansum(self.answer_weights * losses))
+
+    def means(self, losses: Floats) -> Floats:
+        """Average each model's parts, over the rows that it answered. NaN if there are none."""
+        totals = ~np.isnan(losses) @ self.weights
+        return np.asarray(np.nan_to_num(losses) @ self.weights / np.where(totals, totals, np.nan))
+
+    def influence(self, losses: Floats) -> Floats:
+        """By repeat and row: how far the row moves the loss. NaN where it was not tested."""
+        centres = np.full(self.classes, self.mean(losses))
+        if self.shares is not None:  # The classes' shares are then no matter of chance.
+            totals = np.nansum(self.answer_weights * losses, axis=0)
+            centres = np.bincount(self.truth, totals, self.classes) / self.shares.clip(1e-300)
+        return np.where(self.tested, self.weights * (losses - centres[self.truth]), np.nan)

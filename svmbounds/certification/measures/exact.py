@@ -1,0 +1,91 @@
+"""The proved intervals on a test set, for the measures that are rates or weigh classes' rates."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, special
+
+from svmbounds._core.arrays import Floats
+from svmbounds.bounds import Interval
+
+from .answers import Answers
+from .definitions import MEASURES
+from .labels import Rate
+from .precision import binomial_interval
+
+
+class Exact(NamedTuple):
+    """An interval for a loss at any δ, half of which goes to each end, and its method."""
+
+    interval: Callable[[float], Interval]
+    basis: str
+
+
+def exact_interval(name: str, answers: Answers) -> Exact | None:
+    """Give a measure's exact interval on one model's answers for independent rows, if any."""
+    shares = answers.shares
+    if name == "balanced-accuracy":  # The error, if all classes were equally common.
+        name, shares = "error", np.full(answers.classes, 1 / answers.classes)
+    if not isinstance(rate := MEASURES[name].compute, Rate):
+        return None
+    losses, counts = rate.losses(answers), answers.counts
+    if shares is not None:
+        return _by_class(losses, counts, shares)
+    trials = counts[~np.isnan(losses)].sum()
+    return Exact(
+        partial(binomial_interval, counts[losses == 1].sum() / trials, trials),
+        f"Clopper and Pearson's exact interval, from the {trials:,.0f} rows that it is about.",
+    )
+
+
+def _by_class(losses: Floats, counts: Floats, shares: Floats) -> Exact:
+    """Combine an exact interval for each class. One without rows could have any rate.
+
+    Within a true class a row has one of two outcomes, a better and a worse, where not being counted
+    lies between a loss of 0 and of 1. The mean loss rises with each class's rate of the worse.
+    """
+    matter = ~np.isnan(losses).all(axis=1) & (shares > 0)
+    outcomes, counts, shares = (
+        np.nan_to_num(losses[matter], nan=0.5),
+        counts[matter],
+        shares[matter],
+    )
+    ends = np.array([outcomes.min(axis=1), outcomes.max(axis=1)])
+    trials = counts.sum(axis=1)
+    rates = (counts * (outcomes > ends[0][:, None])).sum(axis=1) / trials.clip(1)
+
+    def mean_loss(rates: Floats, if_none: float) -> float:
+        chances = shares * np.array([1 - rates, rates])
+        counted = chances[ends != 0.5].sum()
+        return float(chances[ends == 1].sum() / counted) if counted else if_none
+
+    def combined(delta: float, rates: Floats = rates) -> Interval:
+        lows, highs = binomial_interval(rates, trials, delta / len(trials))
+        return Interval(mean_loss(lows, 0.0), mean_loss(highs, 1.0))
+
+    if len(trials) > 2 and trials.all() and not np.ptp(shares) and (ends.T == [0, 1]).all():
+        # The choice looks at the class sizes alone, so it costs no δ.
+        pooled, typical = len(trials) * trials.min(), trials // 10 / trials
+        if np.ptp(_hoeffding(0.1, pooled, 0.05)) < np.ptp(combined(0.05, typical)):
+            basis = f"Hoeffding's bound, as if each class had {trials.min():,.0f} rows."
+            return Exact(partial(_hoeffding, rates.mean(), pooled), basis)
+    basis = f"Each class has an exact interval at δ/{len(trials)}, and their ends are combined."
+    return Exact(combined, basis)
+
+
+def _hoeffding(mean: float, trials: float, delta: float) -> Interval:
+    """Bound the expected mean of independent trials whose chances may differ."""
+
+    def upper(observed: float) -> float:
+        def excess(q: float) -> float:
+            divergence = special.rel_entr([observed, 1 - observed], [q, 1 - q]).sum()
+            return float(trials * divergence - np.log(2 / delta))
+
+        almost_one = 1 - 1e-12
+        if observed >= almost_one or excess(almost_one) <= 0:
+            return 1.0
+        return float(optimize.brentq(excess, observed, almost_one))
+
+    return Interval(1 - upper(1 - mean), upper(mean))

@@ -1,0 +1,56 @@
+"""Every constant of the estimated intervals that was chosen by simulation, with its reason.
+
+docs/cross-validation.md shows where each enters, and docs/audit.md on what it was chosen.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Dependence(NamedTuple):
+    """By how much the dependence between folds raises a variance.
+
+    Every row trains the models that the others are tested on. That matters more, the larger the
+    share r of the variance that lies between the repeats.
+    """
+
+    least: float
+    per_share: float
+    most: float
+    # One repeat cannot show how stable the fit is, and does not average out its folds' luck.
+    of_one_repeat: float
+
+    def factor(self, r: float) -> float:
+        if np.isnan(r):
+            return self.of_one_repeat
+        return min(self.least + self.per_share * r, self.most)
+
+
+# Labels that no repeat changes are as good as a test set's.
+OF_LABELS = Dependence(1.0, 1.5, 1.6, 1.8)
+# A score moves with every training row even where no label does, so a small r means more.
+OF_SCORES = Dependence(1.2, 5.0, 2.5, 2.5)
+# Two models differ on the rows near their boundaries, which are those that a refit changes.
+OF_DIFFERENCES = Dependence(1.7, 0.0, 1.7, 2.0)
+
+# The gain from the last rows falls unevenly on the classes and subgroups.
+LEARNING_IN_A_PART = 2.0
+# A class's outermost row is often misclassified when held out, even if the final model never errs
+# on that class. So the lower end of a class's rate discounts this many mistakes.
+DISCOUNTED_MISTAKES = 1.0
+# The rows that a resample leaves out were predicted by models trained on the rows that it kept, so
+# this share of a search's luck survives the bootstrap.
+SURVIVING_LUCK = 1 / 3
+# A search that kept only labels flatters a measure of scores by this share of what it does the
+# error, each relative to its size.
+OPTIMISM_IN_SCORES = 2 / 3
+# A few mistakes cannot show that they do not cluster, so a design effect starts from this many
+# groups of identical rows.
+IMAGINED_GROUPS = 2.0
+# A sample can lack the rare rows that two models rank far apart. An imagined one is this many times
+# as far apart as a typical one, which counts as at least this share of the ranks.
+IMAGINED_DISTANCE, LEAST_RANK_DISTANCE = 2.5, 0.1
+# Standard errors between a fixed ν and the one that leaves no margin. Beyond the first, refusals
+# hardly matter. Below the last, the exact allowance grows without limit, and no more is needed.
+FAR_FROM_REFUSAL, NEAR_REFUSAL, NEAREST_TO_REFUSAL = 2.0, 1.5, 1.0

@@ -1,0 +1,185 @@
+"""No row drops out of a number, one rule names the class, and scores mean what they seem to."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import svm
+from sklearn.datasets import make_blobs, make_moons
+from sklearn.feature_selection import RFE
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.semi_supervised import SelfTrainingClassifier
+
+import svmbounds as sb
+from tests.cli.running import report, run, words
+
+
+def study(cases, controls, names=("sick", "healthy"), shift=1.0, seed=0):
+    y = np.repeat(names, [cases, controls])
+    return np.random.default_rng(seed).normal(size=(len(y), 4)) + shift * (y == names[0])[
+        :, None
+    ], y
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda X, y: (
+        pd.DataFrame(X, columns=list("abcd")).assign(status=y).to_csv("t.csv", index=False)
+    )
+
+
+# Rows that drop out of a measure.
+
+
+def test_a_class_that_only_the_test_set_has_counts_against_the_ppv():
+    X, y = study(100, 100, shift=3)
+    X_test, y_test = study(300, 200, shift=3, seed=1)
+    y_test = np.where(np.arange(500) < 100, "another disease", y_test)
+    certificate = sb.certify(sb.SVC(), X, y, positive="sick", test=(X_test, y_test))
+    ppv = certificate.test_metrics["ppv"]
+    assert (ppv.estimate, ppv.guarantee) == (pytest.approx(2 / 3, abs=0.01), "proved")
+
+
+class Abstaining(LogisticRegression):
+    def predict(self, X):
+        return np.where(abs(self.decision_function(X)) < 1.5, "review", super().predict(X))
+
+
+def test_an_answer_that_is_no_class_is_not_left_out():
+    with pytest.raises(ValueError, match="'review', which is none of the classes"):
+        sb.certify(Abstaining(), *study(200, 200), positive="sick")
+
+
+def test_no_error_is_invented_for_a_class_that_the_test_set_lacks():
+    test = study(0, 200, seed=1)
+    text = sb.certify(
+        sb.SVC(), *study(50, 50, shift=3), prevalence={"sick": 0.3}, test=test
+    ).to_text()
+    assert "is unknown, as a class has no test rows" in words(text)
+
+
+def test_the_unlabelled_rows_of_a_semi_supervised_model_are_not_errors():
+    X, y = study(100, 100, names=(1, 0), shift=2)
+    y[np.arange(200) % 5 > 1] = -1
+    with pytest.raises(ValueError, match="-1"):
+        sb.certify(SelfTrainingClassifier(LogisticRegression()), X, y)
+
+
+# Which class is meant.
+
+
+def test_a_bare_prevalence_is_that_of_the_positive_class(write):
+    write(*study(120, 80))
+    found = report("certify t.csv -n .5 -g .1 --positive sick --prevalence 2%")["metrics"]
+    true, false = (
+        0.02 * found["sensitivity"]["estimate"],
+        0.98 * (1 - found["specificity"]["estimate"]),
+    )
+    assert found["ppv"]["estimate"] == pytest.approx(true / (true + false))
+
+
+def test_a_guarantee_is_not_silently_about_the_controls(write):
+    write(*study(100, 100, ("case", "control")))
+    assert "--positive case" in words(run("certify t.csv -n .5 -g .1 --sensitivity .9").output)
+
+
+def test_a_models_own_pos_label_is_the_positive_class():
+    model = FixedThresholdClassifier(
+        sb.SVC(), threshold=-0.7, pos_label="ill", response_method="decision_function"
+    )
+    assert sb.certify(model, *study(60, 140, ("ill", "well"))).metrics.positive == "ill"
+
+
+def test_renaming_a_class_changes_no_number():
+    one, other = (
+        sb.certify(sb.SVC(), *study(81, 122, ("sick", name), 0.6), positive="sick")
+        for name in ("healthy", "well")
+    )
+    assert one.estimate == pytest.approx(other.estimate)
+
+
+# Scores.
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        RFE(sb.SVC(kernel="linear", decision_function_shape="ovo"), n_features_to_select=3),
+        svm.SVC(decision_function_shape="ovo"),
+    ],
+    ids=["wrapped", "foreign"],
+)
+def test_three_pairs_are_not_read_as_three_classes(model):
+    auc = sb.certify(
+        model, *make_blobs(150, 4, centers=3, cluster_std=2, random_state=0), positive=2
+    ).metrics["auc"]
+    assert auc.estimate > 0.9 if auc.estimate is not None else "ovr" in auc.note
+
+
+def test_tied_scores_do_not_lower_the_auc():
+    gaps = []
+    for rng in map(np.random.default_rng, range(4)):
+        y = rng.integers(0, 2, 400)
+        X = np.where(rng.random(400) < 0.7, y, 1 - y)[:, None].astype(float)
+        gaps.append(
+            sb.certify(LogisticRegression(), X, y).metrics["auc"].estimate
+            - roc_auc_score(y, X[:, 0])
+        )
+    assert abs(np.mean(gaps)) < 0.015
+
+
+def test_a_decision_value_of_zero_gets_libsvms_class():
+    ours, theirs = (
+        each(kernel="linear").fit([[-1.0], [1.0]], [0, 1]).predict([[0.0]])
+        for each in (sb.SVC, svm.SVC)
+    )
+    assert ours == theirs
+
+
+# Comparisons, and numbers that should agree.
+
+
+def test_a_baseline_is_held_to_the_same_sensitivity(write):
+    write(*study(150, 250, shift=0.7))
+    options = "-t linear -c 1 --positive sick --sensitivity .95 --baseline logistic"
+    assert report(f"certify t.csv {options}")["comparison"]["better"] is None
+
+
+def test_compare_does_not_take_a_model_of_other_rows_for_the_final_one():
+    X, y = study(100, 100)
+    other, labels = study(40, 40, seed=5)
+    assert sb.compare(svm.SVC().fit(other, labels[::-1]), GaussianNB(), X, y).interval[1] < 0.2
+
+
+@pytest.mark.parametrize("seed", [5, 7])
+def test_the_error_follows_from_the_confusion_matrix(seed):
+    y = 1 * (np.arange(60) < 8)
+    X = np.random.default_rng(seed).normal(size=(60, 3)) + 0.5 * y[:, None]
+    certificate = sb.certify(sb.default_pipeline(kernel="rbf"), X, y)
+    assert certificate.estimate == pytest.approx(1 - np.trace(certificate.metrics.confusion) / 60)
+
+
+def test_one_missing_value_does_not_change_the_share_of_delta():
+    (X, y), test, shares = (
+        make_moons(300, noise=0.2, random_state=0),
+        make_moons(500, noise=0.2, random_state=1),
+        [],
+    )
+    for first in (X[0, 0], np.nan):
+        X[0, 0] = first
+        found = sb.certify(
+            sb.default_pipeline(nu=0.2, gamma=1.0, scale=False), X, y, settings_tried=1, test=test
+        )
+        whole = sb.holdout_interval(
+            found.test.tested, found.test.errors, 0.05, alternative="less"
+        ).high
+        shares.append(np.isclose(whole, found.proved.high))
+    assert shares[0] == shares[1]
+
+
+def test_a_warning_in_the_text_is_in_the_json_too():
+    certificate = sb.certify(sb.NuSVC(nu=0.95, gamma=0.1), *study(5, 5, shift=9))
+    assert ("Warning:" in certificate.to_text()) == bool(certificate.to_dict()["warnings"])
