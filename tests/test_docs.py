@@ -16,7 +16,7 @@ from svmbounds.cli.main import main
 
 ROOT = Path(__file__).parent.parent
 README = ROOT / "README.md"
-PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [README, *sorted((ROOT / "docs").glob("*/*.md"))]
 LONG_STUDIES = ("audit", "figure", "tables")
 LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
@@ -101,9 +101,9 @@ def anchors(page):
 
 def test_the_readme_lists_every_page():
     text = README.read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text] == []
+    assert [page.name for page in PAGES[1:] if f"/{page.name})" not in text] == []
 
 
 def test_the_api_reference_lists_every_name():
-    text = (ROOT / "docs" / "api.md").read_text("utf-8")
+    text = (ROOT / "docs/reference/api.md").read_text("utf-8")
     assert [name for name in svmbounds.__all__ if not re.search(rf"`{name}\b", text)] == []

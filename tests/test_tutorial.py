@@ -9,7 +9,7 @@ import pytest
 
 from tests.cli.running import run, words
 
-TUTORIAL = (Path(__file__).parent.parent / "docs" / "tutorial.md").read_text("utf-8")
+TUTORIAL = (Path(__file__).parent.parent / "docs/start/tutorial.md").read_text("utf-8")
 DECIMAL = r"[−+]?\d+\.\d+"
 
 

@@ -84,7 +84,7 @@ def compare(
 
     Notes
     -----
-    docs/cross-validation.md has the method and its sources.
+    docs/evidence/cross-validation.md has the method and its sources.
 
     Examples
     --------

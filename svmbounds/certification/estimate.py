@@ -66,7 +66,7 @@ def cv_interval(
 
     Notes
     -----
-    docs/cross-validation.md has the method and its sources.
+    docs/evidence/cross-validation.md has the method and its sources.
 
     Examples
     --------

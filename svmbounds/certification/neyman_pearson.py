@@ -1,4 +1,4 @@
-"""A classifier whose threshold guarantees its sensitivity. docs/sensitivity.md has the proof."""
+"""A classifier whose threshold guarantees its sensitivity; see docs/guides/sensitivity.md."""
 
 import math
 from typing import Any, Self

@@ -1,6 +1,7 @@
 """Every constant of the estimated intervals that was chosen by simulation, with its reason.
 
-docs/cross-validation.md shows where each enters, and docs/audit.md on what it was chosen.
+docs/evidence/cross-validation.md shows where each enters, and docs/evidence/audit.md on what
+it was chosen.
 """
 
 from typing import NamedTuple

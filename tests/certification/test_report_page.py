@@ -105,7 +105,7 @@ def test_the_methods_cite_every_source_of_the_page_on_measures():
     rows = X + labels[:, None]
     test = (rows + 0.1, labels)
     cited = sb.certify(NearestCentroid(), rows, labels, test=test, baseline="logistic").methods_text
-    page = (Path(__file__).parents[2] / "docs" / "measures.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/guides/measures.md").read_text("utf-8")
     authors = re.findall(r"^- (\w+)", page.partition("## References")[2], re.MULTILINE)
     assert len(authors) >= 3
     assert [name for name in authors if name not in cited.partition("\n")[2]] == []

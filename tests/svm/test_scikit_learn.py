@@ -30,7 +30,7 @@ def known_failures(estimator):
         return {}
     reason = (
         "It wants 87% of predictions for a class that has ten million times the weight. At "
-        "nu='auto' the exact optimum gives it fewer: see docs/estimators.md."
+        "nu='auto' the exact optimum gives it fewer: see docs/reference/estimators.md."
     )
     return {"check_class_weight_classifiers": reason}
 

@@ -1,6 +1,7 @@
 """The rows of a certificate that come from the training rows alone.
 
-The formulas and their references are in `svmbounds.bounds`, and the arguments in docs/proofs.md.
+The formulas and their references are in `svmbounds.bounds`, and the arguments in
+docs/evidence/proofs.md.
 """
 
 from collections.abc import Callable
