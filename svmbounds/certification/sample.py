@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import _safe_indexing
 
 from svmbounds._core.arrays import Floats
 from svmbounds._core.arrays import Indices as Indices
+from svmbounds.svm.matrices import take_columns, take_rows
 from svmbounds.svm.seeding import as_numbers, data_seed
 
 _NUMBERS = ("boolean", "integer", "floating", "mixed-integer-float")
@@ -80,9 +80,9 @@ class Sample:
 
     def take(self, rows: Indices, columns: Indices | None = None) -> "Sample":
         """Select rows, and also `columns` if `X` is a kernel matrix."""
-        X = self.X[rows] if isinstance(self.X, np.ndarray) else _safe_indexing(self.X, rows)
+        X = take_rows(self.X, rows)
         if columns is not None:
-            X = _safe_indexing(X, columns, axis=1)
+            X = take_columns(X, columns)
         groups = None if self.groups is None else self.groups[rows]
         weights = None if self.weights is None else self.weights[rows]
         return Sample(X, self.y[rows], groups, weights, self.group_names)

@@ -33,9 +33,17 @@ def row_blocks(X: Matrix) -> list[slice]:
     return slices(X.shape[0], 1 + _STREAMED_VALUES // (per_row + 8))
 
 
-def take_rows(X: Matrix, rows: Indices) -> Matrix:
-    """`X[rows]`, which `take` copies three times as fast."""
-    return X.take(rows, axis=0) if isinstance(X, np.ndarray) else X[rows]
+def take_rows(X: Any, rows: Indices) -> Any:
+    """Rows by position, from a matrix or from any table that scikit-learn takes."""
+    if isinstance(X, np.ndarray):
+        return X.take(rows, axis=0)  # Three times as fast as X[rows].
+    if isinstance(X, list | tuple):
+        return [X[row] for row in rows]
+    return X.take(rows) if hasattr(X, "take") else X[rows]  # pandas and Arrow; SciPy and Polars
+
+
+def take_columns(X: Any, columns: Indices) -> Any:
+    return getattr(X, "iloc", X)[:, columns]
 
 
 def squared_norms(X: Matrix) -> Floats:

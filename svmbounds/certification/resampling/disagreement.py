@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import _safe_indexing
 
 from svmbounds._core.arrays import Floats
 from svmbounds.bounds import holdout_interval
@@ -23,6 +22,7 @@ from svmbounds.certification.results import Row
 from svmbounds.certification.sample import Sample
 from svmbounds.svm.introspection import final_classifier
 from svmbounds.svm.kernels.facts import kernel_facts
+from svmbounds.svm.matrices import take_columns
 from svmbounds.svm.seeding import as_numbers
 
 from .holdout import HoldOut
@@ -92,7 +92,8 @@ def measure_disagreement(
     X = unlabelled.X
     final = predict(model, X, sample.classes)
     if takes_kernel_matrix(model):
-        X = _safe_indexing(X, held_out.training_rows, axis=1)
+        assert held_out.training_rows is not None
+        X = take_columns(X, held_out.training_rows)
     second = predict(held_out.model, X, sample.classes)
 
     objections = seen.against_freshness(unlabelled.X, unlabelled.named_groups(), "unlabelled")

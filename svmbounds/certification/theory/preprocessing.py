@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn import decomposition, preprocessing
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import _safe_indexing, get_tags
+from sklearn.utils import get_tags
+
+from svmbounds.svm.matrices import take_rows
 
 from .training_data import as_matrix, nearly_equal
 
@@ -73,8 +75,8 @@ def _is_fixed(step: Any, X: Any, result: Any) -> bool:
     try:
         return all(
             nearly_equal(
-                as_matrix(step.transform(_safe_indexing(X, half))),
-                as_matrix(_safe_indexing(result, half)),
+                as_matrix(step.transform(take_rows(X, half))),
+                as_matrix(take_rows(result, half)),
             )
             for half in halves
         )

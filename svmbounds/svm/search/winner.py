@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils import _safe_indexing
 
 from svmbounds.svm.estimators import NuSVC
+from svmbounds.svm.matrices import take_rows
 
 from .fold_fitter import fit_status
 from .scoreboard import Scoreboard, Trial
@@ -46,6 +46,6 @@ def _lost_a_margin(model: NuSVC, trial: Trial, data: SearchData, X: Any) -> bool
     if model.margin_.all():
         return False
     tested = trial.predictions >= 0
-    wrong = model.predict(_safe_indexing(X, data.rows[tested])) != data.y[tested]
+    wrong = model.predict(take_rows(X, data.rows[tested])) != data.y[tested]
     wrong_out_of_fold = trial.predictions[tested] != data.labels[tested]
     return bool(np.mean(wrong) > np.mean(wrong_out_of_fold) + _TOLERATED_RISE)
