@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from svmbounds.cli.data_options import table_options
-from svmbounds.cli.messages import announce_compilation, note
+from svmbounds.cli.messages import announce_compilation, note_written
 from svmbounds.cli.option_groups import CommandWithHeadings
 from svmbounds.cli.outputs import save_figure, save_table
 from svmbounds.cli.study_options import StudySettings, study_options
@@ -85,6 +85,6 @@ def command(
         save_table(summary, out / "audit.csv")
         save_figure(draw_audit(summary), out / "audit.png")
     click.echo(audit.format_audit(summary))
-    note(f"Wrote {out / 'audit.csv'} and {out / 'audit.png'}")
+    note_written(out / "audit.csv", out / "audit.png")
     if failures := audit.broken_promises(summary):
         raise click.ClickException("\n".join(failures))

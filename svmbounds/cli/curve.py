@@ -16,7 +16,7 @@ from svmbounds.cli.data_options import DataSource, data_options
 from svmbounds.cli.messages import (
     announce_compilation,
     in_flags,
-    note,
+    note_written,
     paragraph,
     prepare_to_train,
     silence_notes,
@@ -110,12 +110,12 @@ def command(
     curve["note"] = curve["note"].map(in_flags)
     if out is not None:
         save_table(curve, out)
-        note(f"Wrote {out}")
+        note_written(out)
     if plot is not None:
         from svmbounds.figures.curve import draw_curve
 
         save_figure(draw_curve(curve, delta), plot)
-        note(f"Wrote {plot}")
+        note_written(plot)
     if as_json:
         lines = curve.astype(object).where(curve.notna(), None).to_dict("records")
         click.echo(

@@ -4,11 +4,11 @@ import importlib
 import io
 import sys
 import warnings
-from typing import Any
 
 import click
 
-from svmbounds.cli.messages import WarningPrinter, describe_error
+from svmbounds.cli.messages import WarningPrinter, describe_error, kept_elsewhere
+from svmbounds.io.atomic import NotReplacedWarning
 
 COMMANDS = (
     "certify",
@@ -35,7 +35,7 @@ class _Program(click.Group):
         command: click.Command = importlib.import_module(f"svmbounds.cli.{cmd_name}").command
         return command
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> None:
         _allow_any_character()
 
         def running() -> click.Command:
@@ -43,12 +43,15 @@ class _Program(click.Group):
 
         with warnings.catch_warnings():
             warnings.showwarning = WarningPrinter(running)
+            warnings.simplefilter("always", NotReplacedWarning)
             try:
-                return super().invoke(ctx)
+                super().invoke(ctx)
             except BrokenPipeError:
                 raise  # click ends quietly when the reader, such as `head`, has had enough.
             except (ValueError, OSError, MemoryError, ImportError) as error:
                 raise click.ClickException(describe_error(error, running())) from error
+        if kept_elsewhere():
+            ctx.exit(1)  # A script must not go on to read the old file.
 
 
 def _allow_any_character() -> None:

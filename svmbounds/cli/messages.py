@@ -3,12 +3,15 @@
 import re
 import textwrap
 from collections.abc import Callable
+from pathlib import Path
 
 import click
 
 from svmbounds.cli.remedies import for_command
+from svmbounds.io.atomic import NotReplacedWarning
 
 _QUIET = "svmbounds.quiet"
+_KEPT = "svmbounds.kept"
 _WIDTH = 88
 _COMPILING = "Compiling the trainer for this kind of data. Later runs skip this step."
 
@@ -17,6 +20,16 @@ def note(message: str) -> None:
     """Tell the user, on standard error, something that is not part of the result."""
     if not _is_quiet():
         _interject(message)
+
+
+def note_written(*paths: Path) -> None:
+    note(f"Wrote {', '.join(str(kept_elsewhere().get(path, path)) for path in paths)}")
+
+
+def kept_elsewhere() -> dict[Path, Path]:
+    """The outputs that this command could not replace, each with the file written instead."""
+    kept: dict[Path, Path] = click.get_current_context().meta.setdefault(_KEPT, {})
+    return kept
 
 
 def silence_notes() -> None:
@@ -56,6 +69,8 @@ class WarningPrinter:
         self._shown: set[str] = set()
 
     def __call__(self, message: Warning | str, *_origin: object, **_output: object) -> None:
+        if isinstance(message, NotReplacedWarning):
+            kept_elsewhere()[message.path] = message.kept
         text = " ".join(str(message).split())
         # Every fold that stops early says so, with figures of its own.
         is_of_fold = type(message).__name__ == "ConvergenceWarning"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from svmbounds.cli.data_options import DATA_FILE, reading_options
-from svmbounds.cli.messages import announce_compilation, in_flags, note
+from svmbounds.cli.messages import announce_compilation, in_flags, note, note_written
 from svmbounds.cli.option_groups import (
     OUTPUT_FILE,
     CommandWithHeadings,
@@ -97,11 +97,11 @@ def command(
     if out is not None:
         with atomic_path(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
             write_predictions(file, table, predictions, scores)
-        note(f"Wrote {out}")
+        note_written(out)
     if save_libsvm_data is not None:
         with atomic_path(save_libsvm_data) as draft, draft.open("w", newline="") as file:
             file.writelines(transformed_lines(model, table))
-        note(f"Wrote {save_libsvm_data}")
+        note_written(save_libsvm_data)
 
     if as_json:
         values = {

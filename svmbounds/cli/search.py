@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from svmbounds.cli.data_options import DataSource, data_options
-from svmbounds.cli.messages import announce_compilation, note, prepare_to_train
+from svmbounds.cli.messages import announce_compilation, note, note_written, prepare_to_train
 from svmbounds.cli.option_groups import (
     OUTPUT_FILE,
     CommandWithHeadings,
@@ -107,7 +107,7 @@ def command(
         from svmbounds.figures.search import draw_search
 
         save_figure(draw_search(search.cv_results_, _measure(search)), plot)
-        note(f"Wrote {plot}")
+        note_written(plot)
 
 
 def _summary(search: "NuSearchCV", strategy: str, table: "Table") -> dict[str, Any]:

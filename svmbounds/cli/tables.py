@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from svmbounds.cli.data_options import reading_options
-from svmbounds.cli.messages import announce_compilation, note
+from svmbounds.cli.messages import announce_compilation, note_written
 from svmbounds.cli.option_groups import CommandWithHeadings
 from svmbounds.cli.outputs import save_table
 from svmbounds.cli.study_options import StudySettings, study_options
@@ -65,4 +65,4 @@ def command(
                 draft.write_text(f"{report}\n", encoding="utf-8")
     click.echo(report)
     if out is not None:
-        note(f"Wrote {', '.join(_FILES)} in {out}")
+        note_written(*paths)

@@ -1,3 +1,4 @@
+from .atomic import NotReplacedWarning as NotReplacedWarning
 from .atomic import atomic_path as atomic_path
 from .errors import DataError as DataError
 from .errors import DataWarning as DataWarning

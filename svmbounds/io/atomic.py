@@ -1,17 +1,29 @@
 """Files that appear whole or not at all."""
 
 import errno
+import itertools
 import os
 import secrets
 import shutil
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 
+class NotReplacedWarning(UserWarning):
+    """The file at `path` could not be replaced, so its new content is in the file `kept`."""
+
+    path: Path
+    kept: Path
+
+
 @contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a path to write to, which replaces `path` only if the block succeeds.
+
+    If `path` cannot be replaced, as when Excel holds it open, the result is kept beside it
+    under a numbered name, which a `NotReplacedWarning` gives.
 
     Parameters
     ----------
@@ -33,11 +45,25 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        try:
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        except OSError as error:
+            _keep_beside(Path(path), draft, error)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _keep_beside(path: Path, draft: Path, error: OSError) -> None:
+    names = (draft.with_name(f"{path.stem}-{n}{path.suffix}") for n in itertools.count(2))
+    kept = draft.rename(next(name for name in names if not name.exists()))
+    warning = NotReplacedWarning(
+        f"{path} could not be replaced ({error.strerror}); another program may have it open. "
+        f"The result is in {kept}."
+    )
+    warning.path, warning.kept = path, kept
+    warnings.warn(warning, stacklevel=1)
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from svmbounds.cli.messages import note
+from svmbounds.cli.messages import note_written
 from svmbounds.cli.option_groups import OUTPUT_FILE, gathered
 from svmbounds.cli.outputs import check_figure_path, save_figure
 from svmbounds.io.atomic import atomic_path, check_outputs
@@ -64,22 +64,22 @@ class Outputs:
         certificate, (training, test, _) = result.certificate, result.tables
         if self.save is not None:
             save(certificate.model, self.save, certificate=certificate, layout=training.layout)
-            note(f"Wrote {self.save}")
+            note_written(self.save)
         if self.save_libsvm is not None:
             from svmbounds.io.libsvm.write_model import export_libsvm, libsvm_paths
 
             export_libsvm(certificate.model, self.save_libsvm, training, test)
             paths = libsvm_paths(self.save_libsvm, with_test=test is not None)
-            note(f"Wrote {', '.join(map(str, paths))}")
+            note_written(*paths)
         if self.report is not None:
             with atomic_path(self.report) as draft:
                 draft.write_text(result.page(), encoding="utf-8", errors="backslashreplace")
-            note(f"Wrote {self.report}")
+            note_written(self.report)
         if self.plot is not None:
             from svmbounds.figures.certificate import draw_certificate
 
             save_figure(draw_certificate(certificate.to_dict()), self.plot)
-            note(f"Wrote {self.plot}")
+            note_written(self.plot)
         if self.save_holdout is not None:
             row = certificate["holdout"]
             if row.model is None:
@@ -89,7 +89,7 @@ class Outputs:
             save(
                 row.model, self.save_holdout, certificate=own, layout=training.layout, seen=row.seen
             )
-            note(f"Wrote {self.save_holdout}")
+            note_written(self.save_holdout)
 
 
 output_options = gathered("outputs", Outputs, _OPTIONS, "Files to write")

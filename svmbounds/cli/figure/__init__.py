@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
-from svmbounds.cli.messages import announce_compilation, note
+from svmbounds.cli.messages import announce_compilation, kept_elsewhere, note_written
 from svmbounds.cli.outputs import IMAGE_FORMATS, save_figure, save_table
 from svmbounds.cli.study_options import StudySettings, study_options
 from svmbounds.io.atomic import check_writable
@@ -93,17 +93,18 @@ def command(
 
     if source is not None:
         for recipe in recipes:
-            _draw(recipe, source, out, formats)
+            _draw(recipe, recipe.path(source, "csv"), out, formats)
         return
 
     announce_compilation()
     with study.runner(out) as runner:
         for recipe in recipes:
             table = recipe.study(runner, delta, trials, quick)
-            save_table(table, recipe.path(out, "csv"))
-            note(f"Wrote {recipe.path(out, 'csv')}")
+            data = recipe.path(out, "csv")
+            save_table(table, data)
+            note_written(data)
             # Drawn from the file, so that a redrawn figure is the same figure.
-            _draw(recipe, out, out, formats)
+            _draw(recipe, kept_elsewhere().get(data, data), out, formats)
             if recipe.summarise is not None:
                 click.echo(f"Figure {recipe.name}\n{format_summary(recipe.summarise(table))}\n")
 
@@ -116,7 +117,7 @@ def _refuse(options: list[str], reason: str) -> None:
             raise click.UsageError(f"{reason}, so {flag} would do nothing. Leave it out.")
 
 
-def _draw(recipe: "Recipe", source: Path, out: Path, formats: tuple[str, ...]) -> None:
+def _draw(recipe: "Recipe", data: Path, out: Path, formats: tuple[str, ...]) -> None:
     for suffix in formats:
-        save_figure(recipe.redraw(source), recipe.path(out, suffix))
-        note(f"Wrote {recipe.path(out, suffix)}")
+        save_figure(recipe.redraw(data), recipe.path(out, suffix))
+        note_written(recipe.path(out, suffix))

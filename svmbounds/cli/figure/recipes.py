@@ -28,8 +28,7 @@ class Recipe:
     def path(self, folder: Path, suffix: str) -> Path:
         return folder / f"figure-{self.name}.{suffix}"
 
-    def redraw(self, folder: Path) -> Figure:
-        path = self.path(folder, "csv")
+    def redraw(self, path: Path) -> Figure:
         try:
             return self.draw(pd.read_csv(path))
         except (AttributeError, LookupError, TypeError, ValueError) as error:
