@@ -1,7 +1,7 @@
 """Slow, obvious versions of what the trainer does, and small problems to compare them on."""
 
 import numpy as np
-from cvxopt import matrix, solvers
+import pytest
 from scipy import sparse
 
 
@@ -39,6 +39,8 @@ def naive_kernel(kernel, A, B):
 
 def quadratic_program(K, y, nu, bias):
     """The dual by an interior-point method: α with 0 <= α <= 1 and Σα = ν·m."""
+    cvxopt = pytest.importorskip("cvxopt")
+    matrix, solvers = cvxopt.matrix, cvxopt.solvers
     m = len(y)
     equalities = np.array([np.ones(m), y] if bias else [np.ones(m)], dtype=float)
     solution = solvers.qp(
