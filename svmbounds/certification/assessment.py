@@ -57,13 +57,14 @@ def assess(
     *,
     positive: int | None,
     grouped: bool = False,
+    whole: bool = True,
     caveat: str = "",
 ) -> Assessment:
     """Test a model, and hold the result against its certificate, `saved`, if it has one.
 
-    `seen` and `grouped` are as for `score_test_set`.
+    `seen`, `grouped` and `whole` are as for `score_test_set`.
     """
-    held_out, warnings = score_test_set(model, rows, seen, grouped=grouped), []
+    held_out, warnings = score_test_set(model, rows, seen, grouped=grouped, whole=whole), []
     caveats = [_ASSUMPTION, caveat]
     if saved is not None:
         shares = {one.label: one.share for one in saved.classes}

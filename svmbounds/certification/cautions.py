@@ -9,7 +9,9 @@ from svmbounds.bounds.wording import describe
 from svmbounds.svm.introspection import take_apart
 
 from .assessment import contradictions
+from .checks.features import strange_features
 from .evidence import Evidence
+from .freshness import SeenRows
 from .measure_results import Measures
 from .measures.definitions import MEASURES
 from .results import Row
@@ -19,18 +21,26 @@ from .theory.solution import LARGEST_KKT_GAP
 
 
 def cautions(
-    evidence: Evidence, rows: Mapping[str, Row], metrics: Measures, of_test: Measures | None
+    evidence: Evidence,
+    rows: Mapping[str, Row],
+    metrics: Measures,
+    of_test: Measures | None,
+    seen: SeenRows,
 ) -> Iterator[str]:
     """Give the warnings, those that bear on the headline first."""
     headline = rows["cross-validation"]
     if headline.high is None:
         yield headline.note
+    if headline.objections:
+        remedy = f" {evidence.doubt.remedy}" if evidence.doubt else ""
+        objections = "; ".join(headline.objections)
+        yield f"Do not quote the cross-validated interval: {objections}.{remedy}"
     if of_test is not None:
         yield from contradictions(metrics, of_test)
     else:
         yield from _contradiction(headline, rows["holdout"])
-    if headline.objections:
-        yield f"Do not quote the cross-validated interval: {'; '.join(headline.objections)}."
+    if evidence.test is not None:
+        yield from strange_features(seen, evidence.test.X, "test", evidence.model)
     yield from _no_better_than_guessing(evidence, metrics)
     yield from _repeated_rows(evidence.sample, "rows")
     if evidence.test is not None:

@@ -1,12 +1,14 @@
 """The certificate: every interval on one model's error, each with its kind of guarantee."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
 from . import report
 from .assessment import Assessment, assess, positive_of
+from .checks.features import strange_features
 from .resampling.holdout import check_labels_known
 from .results import ClassError, Findings, ProvedBound, Row
 from .sample import Sample
@@ -36,6 +38,10 @@ class Certificate(Findings):
         own; the smallest of several does not.
     test : Score or None
         The error on the test set, if one was given.
+    latest : Latest or None
+        With `time`, the error on the latest rows of a model trained on the earlier ones.
+    doubt : Doubt or None
+        The finding, if the rows do not look independent. Every interval is then unproved.
     metrics, test_metrics : Measures or None
         Sensitivity, AUC and the like by name: cross-validated, and on the test set.
     comparison : Comparison or None
@@ -112,9 +118,11 @@ class Certificate(Findings):
         check_labels_known(rows, self.model.classes_)
         grouped = bool(self.procedure and self.procedure.groups)
         positive = positive_of(self.model.classes_, None, self)
-        return assess(
+        found = assess(
             self.model, rows, self.delta, self, self.seen, positive=positive, grouped=grouped
         )
+        strange = strange_features(self.seen, rows.X, "test", self.model)
+        return replace(found, warnings=(*found.warnings, *strange))
 
     def plot(self) -> "Figure":
         """Draw the intervals on one axis, as a Matplotlib figure."""

@@ -50,6 +50,8 @@ def certify(
     unlabelled: Any = None,
     methods: OwnMethods = None,
     width_from_rows: bool = False,
+    time: Any = None,
+    identifiers: Any = None,
 ) -> Certificate:
     """Say how often `model`, trained on `X` and `y`, will be wrong on new data.
 
@@ -106,6 +108,12 @@ def certify(
     width_from_rows : bool, default=False
         Whether the number of features is the largest index in these rows, as in LIBSVM text. The
         theorems that need it fixed beforehand are then unproved.
+    time : array-like of shape (rows,), optional
+        When each row was recorded: numbers, dates or an ordered `Categorical`. Periods are held out
+        together, the latest rows are tested apart, and nothing is proved.
+    identifiers : DataFrame or dict of array-like, optional
+        Columns outside `X` that might name a subject. Like a DataFrame's own columns and index,
+        and the order of the rows, they are tested for dependence. A `category` column is not.
 
     Returns
     -------
@@ -152,6 +160,8 @@ def certify(
         nested=nested,
         n_jobs=n_jobs,
         progress=progress,
+        time=time,
+        identifiers=identifiers,
     )
     if test is None and test_subgroups is not None:
         raise ValueError("test_subgroups describes the rows of a test set. Give test= too.")
@@ -164,14 +174,18 @@ def certify(
     if study.chosen is not None:
         model = about_class(model, sample.classes.tolist()[study.chosen])
 
-    delta, rng = study.delta, sample.random_generator(random_state)
+    delta, times, rng = study.delta, study.times, sample.random_generator(random_state)
     unlabelled = None if unlabelled is None else checked_unlabelled(unlabelled, sample)
     evidence = gather_evidence(
         model, study, rng, unlabelled=unlabelled, width_from_rows=width_from_rows
     )
+    latest = times.test_latest(model, sample, delta, evidence.prevalence) if times else None
+    seen = SeenRows.of_sample(sample, evidence.dependence)
     with stage("intervals", show=progress):
         rows, metrics = rows_of(evidence, delta, registry), _measures(evidence, study, subgroups)
-        rows["holdout"] = replace(rows["holdout"], seen=_seen_by_hold_out_model(evidence))
+        rows["holdout"] = replace(
+            rows["holdout"], seen=_seen_by_hold_out_model(evidence, sample, seen)
+        )
         score = test_metrics = None
         if test is not None and not isinstance(tested := judged_hold_out(evidence, delta), str):
             score = tested.score(delta, evidence.prevalence)
@@ -190,7 +204,7 @@ def certify(
             bounds=rows,
             classes=_class_errors(evidence, delta),
             reweighted=evidence.reweighted,
-            warnings=tuple(cautions(evidence, rows, metrics, test_metrics)),
+            warnings=tuple(cautions(evidence, rows, metrics, test_metrics, seen)),
             model=evidence.model,
             test=score,
             metrics=metrics,
@@ -199,7 +213,9 @@ def certify(
             procedure=describe_procedure(evidence, study, getattr(y, "name", None), random_state),
             fingerprint=fingerprint(evidence.model),
             predictions=out_of_fold_table(evidence, study.positive),
-            seen=SeenRows.of_sample(sample),
+            seen=seen,
+            latest=latest,
+            doubt=evidence.doubt,
         )
 
 
@@ -221,10 +237,10 @@ def _class_errors(evidence: Evidence, delta: float) -> tuple[ClassError, ...]:
     )
 
 
-def _seen_by_hold_out_model(evidence: Evidence) -> SeenRows | None:
+def _seen_by_hold_out_model(evidence: Evidence, sample: Sample, seen: SeenRows) -> SeenRows | None:
     if isinstance(evidence.held_out, str):
         return None
     if (rows := evidence.held_out.training_rows) is None:
-        return SeenRows.of_sample(evidence.sample)
+        return seen
     columns = rows if takes_kernel_matrix(evidence.model) else None
-    return SeenRows.of_sample(evidence.sample.take(rows, columns))
+    return SeenRows.of_sample(sample.take(rows, columns), evidence.dependence)

@@ -18,6 +18,7 @@ from .refit import fit_clone, mistakes
 from .resampling.cross_validation import CrossValidation, quiet_searches
 from .resampling.disagreement import Disagreement, measure_disagreement
 from .resampling.holdout import HoldOut, Shares, hold_out, score_test_set
+from .results import Doubt
 from .sample import Sample, plain_label
 from .study import Study
 from .theory.assumptions import Fit, lacks_its_weights, tried_outside
@@ -59,6 +60,8 @@ class Evidence:
         Reasons to doubt that the rows are independent, which make every method unproved.
     unlabelled : Sample or None
         The rows for the disagreement bound, if it can use any.
+    doubt : Doubt or None
+        What stricter folds found, if `dependence` holds an objection of theirs.
     """
 
     model: Any
@@ -75,6 +78,7 @@ class Evidence:
     reweighted: bool
     dependence: tuple[str, ...]
     unlabelled: Sample | None = None
+    doubt: Doubt | None = None
 
     @cached_property
     def class_shares(self) -> dict[Any, float]:
@@ -145,12 +149,6 @@ def gather_evidence(
         model, solution = (
             inspect_model(model, sample) if with_bounds else (fit_clone(model, sample), None)
         )
-        parts, fit = take_apart(model), None
-        if solution is not None:
-            steps, tried = review_steps(parts.steps, sample.X), study.settings_tried
-            fit = Fit(
-                parts, sample, solution, steps, tried, by_class, study.dependence, width_from_rows
-            )
         training_errors = int(mistakes(model, sample).sum())
 
     with stage("hold-out", show=show):
@@ -159,13 +157,22 @@ def gather_evidence(
             held_out = _hold_out_or_explain(model, sample, split_rng)
         disagreement = _disagreement_or_explain(model, held_out, study, unlabelled, split_rng)
         if study.test is not None:
-            held_out = score_test_set(model, study.test, SeenRows.of_sample(sample))
+            held_out = score_test_set(model, study.test, SeenRows.of_sample(study.given))
 
     folds: CrossValidation | str
     try:
         folds = study.folds_of(model, rng)
+        with stage("checking independence", show=show):
+            study, doubt = study.after_checking(folds)
     except FitRefusedError as refusal:
-        folds = f"The folds could not be trained and tested: {refusal}"
+        folds, doubt = f"The folds could not be trained and tested: {refusal}", None
+
+    parts, fit = take_apart(model), None
+    if solution is not None:
+        steps, tried = review_steps(parts.steps, sample.X), study.settings_tried
+        fit = Fit(
+            parts, sample, solution, steps, tried, by_class, study.dependence, width_from_rows
+        )
 
     return Evidence(
         model=model,
@@ -182,6 +189,7 @@ def gather_evidence(
         reweighted=by_class,
         dependence=study.dependence,
         unlabelled=None if by_class else unlabelled,
+        doubt=doubt,
     )
 
 
@@ -211,5 +219,5 @@ def _disagreement_or_explain(
         return "This bound needs unlabelled rows from the same source as the training rows."
     if isinstance(held_out, str):
         return held_out
-    seen = SeenRows.of_sample(study.sample)
+    seen = SeenRows.of_sample(study.given)
     return measure_disagreement(model, held_out, study.sample, unlabelled, seen, rng)

@@ -6,7 +6,7 @@ must lie no closer to the training rows than those lie to one another.
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from decimal import Decimal, InvalidOperation
 from typing import Any, Self
 
@@ -47,6 +47,8 @@ class SeenRows:
         The chance that two separate cases agree in every feature, were the features independent.
     groups : ndarray
         A hash of each group's name. It is empty if the rows had no groups.
+    dependence : tuple of str
+        Reasons to doubt that rows from this source are independent.
     """
 
     columns: Indices
@@ -55,6 +57,7 @@ class SeenRows:
     sketches: NDArray[np.float32]
     coincidence: float
     groups: NDArray[np.uint64]
+    dependence: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, X: Any, group_names: Any = ()) -> Self:
@@ -67,21 +70,22 @@ class SeenRows:
         return cls(columns, centres, ranges, sketches, coincidence, hashed_groups(group_names))
 
     @classmethod
-    def of_sample(cls, sample: Sample) -> Self:
-        return cls.of(sample.X, sample.named_groups())
+    def of_sample(cls, sample: Sample, dependence: tuple[str, ...] = ()) -> Self:
+        return replace(cls.of(sample.X, sample.named_groups()), dependence=dependence)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
-        values = {field.name: arrays[field.name] for field in fields(cls)}
+        values = {field.name: arrays[field.name] for field in fields(cls) if field.name in arrays}
+        values["dependence"] = tuple(map(str, values.get("dependence", ())))
         values["coincidence"] = float(values["coincidence"])
         return cls(**values)
 
     def against_freshness(self, X: Any, group_names: Any, kind: str) -> tuple[str, ...]:
         """Give the reasons to doubt that rows of some `kind`, such as "test", are new."""
-        objections = []
+        objections = list(self.dependence)
         if self.repeated_in(X):
             objections.append(f"{kind} rows repeat training rows more often than new rows would")
         if self.copied_within(X):

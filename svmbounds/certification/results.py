@@ -15,6 +15,7 @@ from .records import Record
 About = Literal["final", "holdout"]
 
 UNDECLARED = "settings_tried is not declared"
+DOUBTED = "the rows do not look independent"
 
 _OBJECTIONS_START = " Not proved: "
 
@@ -121,6 +122,48 @@ class Score(Record):
     note: str
     objections: tuple[str, ...] = ()
     per_group: bool = False
+
+
+@dataclass(frozen=True)
+class Latest(Record):
+    """A test on the latest rows, of a model made from the earlier ones.
+
+    Attributes
+    ----------
+    since : str
+        The first time among the latest rows.
+    earlier_rows, shared_groups : int
+        The rows trained on, and the groups that have rows on both sides.
+    score : Score or None
+        None if no model could be trained. `refusal` then says why.
+    """
+
+    since: str
+    earlier_rows: int
+    shared_groups: int
+    score: Score | None = None
+    refusal: str = ""
+
+
+@dataclass(frozen=True)
+class Doubt(Record):
+    """A sign, found in the rows themselves, that they are not independent.
+
+    Attributes
+    ----------
+    finding, remedy : str
+        What was found, and the argument that settles it.
+    error : float
+        The cross-validated error that raised the doubt.
+    """
+
+    finding: str
+    remedy: str
+    error: float
+
+    @property
+    def sentence(self) -> str:
+        return f"{DOUBTED.capitalize()}: {self.finding}."
 
 
 @dataclass(frozen=True)
@@ -247,6 +290,8 @@ class Findings(Record):
     fingerprint: str | None = None
     predictions: pd.DataFrame | None = field(default=None, compare=False)
     seen: SeenRows | None = field(default=None, compare=False)
+    latest: Latest | None = None
+    doubt: Doubt | None = None
 
     def __getitem__(self, name: str) -> Row:
         if name not in self.bounds:

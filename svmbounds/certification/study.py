@@ -1,7 +1,8 @@
 """The arguments that `certify`, `cv_interval`, `compare` and `bound_curve` share, checked once."""
 
+import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, Self
 
@@ -12,11 +13,15 @@ from svmbounds._core.arrays import Floats
 from svmbounds.bounds.arguments import check_delta, counts
 from svmbounds.svm.introspection import estimators_in, is_search, last_step, take_apart
 
+from .checks.dependence import doubt_independence
+from .checks.periods import DEPENDS_ON_TIME, Times
+from .checks.subjects import checked_identifiers
 from .intervals.evaluation import Evaluation
 from .refit import check_refittable
 from .resampling.cross_validation import CrossValidation, cross_validate
 from .resampling.fold_models import Workers
 from .resampling.holdout import checked_test_set
+from .results import DOUBTED, Doubt
 from .sample import Sample, class_position, plain_label, positive_class
 from .splitters import against_independence
 from .theory.assumptions import tried_outside
@@ -34,9 +39,12 @@ class Study:
     chosen : the code of the positive class, if the caller or a model chose one.
     shares : each class's share of the population, if a prevalence was stated.
     dependence : reasons to doubt that the rows are independent.
+    given : the rows with the caller's own groups. With `times`, those of `sample` are periods.
+    identifiers : further columns that could name a subject.
     """
 
     sample: Sample
+    given: Sample
     delta: float = 0.05
     chosen: int | None = None
     shares: Floats | None = None
@@ -45,6 +53,8 @@ class Study:
     dependence: tuple[str, ...] = ()
     nested: bool = False
     workers: Workers = Workers()  # noqa: RUF009 - it is immutable
+    times: Times | None = None
+    identifiers: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def checked(
@@ -60,6 +70,8 @@ class Study:
         nested: bool = False,
         n_jobs: int | None = None,
         progress: bool = False,
+        time: Any = None,
+        identifiers: Any = None,
     ) -> Self:
         """Refuse a caller's mistakes before any time goes on training."""
         if settings_tried is not None:
@@ -70,16 +82,22 @@ class Study:
             check_refittable(model)
         sample.check_splittable()
         chosen = chosen_class(sample, positive, models, prevalence)
+        given, times = sample, None if time is None else Times.checked(time, len(sample))
+        sample = times.in_periods(given) if times else given
+        dependence = [why for model in models for why in against_independence(model, sample)]
         return cls(
             sample,
+            given,
             check_delta(delta),
             chosen,
             None if prevalence is None else _class_shares(sample, prevalence, chosen),
             settings_tried,
-            None if test is None else checked_test_set(test, sample),
-            tuple(why for model in models for why in against_independence(model, sample)),
+            None if test is None else checked_test_set(test, given),
+            (*dependence, *[DEPENDS_ON_TIME] * bool(times)),
             nested,
             Workers(n_jobs, progress),
+            times,
+            checked_identifiers(identifiers, len(sample)),
         )
 
     @property
@@ -99,6 +117,11 @@ class Study:
             model, self.sample, rng, self.workers, self.nested, folds=folds, positive=self.positive
         )
 
+    def after_checking(self, folds: CrossValidation) -> tuple[Self, Doubt | None]:
+        """Look for dependence that the caller has not declared, and object to any."""
+        doubt = doubt_independence(folds, self.identifiers, self.workers, in_order=not self.times)
+        return replace(self, dependence=(*self.dependence, *[DOUBTED] * bool(doubt))), doubt
+
     def without_doubtful_fit(self, model: Any) -> Any:
         """Drop a fit that may be of other rows. A search's is checked instead, to save its time."""
         if is_search(last_step(model)) and not self.nested:
@@ -106,8 +129,12 @@ class Study:
         return clone(model)
 
     def evaluation(self, folds: CrossValidation) -> Evaluation:
+        """Give the intervals from `folds`, for a caller who has no report to show a doubt in."""
         tried = tried_outside(take_apart(folds.model), self.settings_tried)
-        return Evaluation.of_folds(folds, self.dependence, tried, shares=self.shares)
+        study, doubt = self.after_checking(folds)
+        if doubt:
+            warnings.warn(f"{doubt.sentence} {doubt.remedy}", stacklevel=3)
+        return Evaluation.of_folds(folds, study.dependence, tried, shares=self.shares)
 
 
 def chosen_class(

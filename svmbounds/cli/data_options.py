@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -103,6 +104,7 @@ _OF_ONE_FILE = (
     "labels",
 )
 _OF_EVERY_FILE = ("missing", "missing-value", "separator", "decimal", "encoding", "format")
+_OF_THE_LABELS = ("missing", "missing-value", "encoding", "case", "label", "drop", "group-pattern")
 
 
 @dataclass
@@ -120,10 +122,15 @@ class DataSource:
             return read_breast_cancer(**self.options)
         from svmbounds.io import read_table
 
-        table = read_table(self.path, **self.options)
+        try:
+            table = read_table(self.path, **self.options)
+        except DataError as error:
+            if str(error).startswith(f"{self.options.get('labels')}, line"):
+                raise _with_remedies(error, *_OF_THE_LABELS) from error
+            raise
         table.check_trainable()
         self.guessed_label = table.guessed_label
-        return table
+        return _with_categories(table, self.options.get("categorical", ()))
 
     def read_test(self, path: str, training: Table, sheet: str | None = None) -> Table:
         """Read a second labelled file, whose columns are matched to the training table's."""
@@ -143,10 +150,23 @@ class DataSource:
         try:
             return read_table(path, like=training.layout, **shared, **own)
         except DataError as error:
-            # --skip-line and the like would act on DATA, so they are no remedy for this file.
-            flags = (*_OF_EVERY_FILE, *own_flags)
-            usable = click.Command(None, params=[click.Option([f"--{flag}"]) for flag in flags])
-            raise DataError(for_command(str(error), usable)) from error
+            raise _with_remedies(error, *_OF_EVERY_FILE, *own_flags) from error
+
+
+def _with_remedies(error: DataError, *flags: str) -> DataError:
+    """--skip-line and the like would act on DATA, so they are no remedy for a second file."""
+    usable = click.Command(None, params=[click.Option([f"--{flag}"]) for flag in flags])
+    return DataError(for_command(str(error), usable))
+
+
+def _with_categories(table: Table, categorical: Sequence[str]) -> Table:
+    """Mark the columns that the user calls categories, so that none is taken for a subject."""
+    from svmbounds.io.tables.roles import columns_named
+
+    names = columns_named(table.layout.columns, categorical) if table.layout.columns else set()
+    features = dict.fromkeys(names.intersection(table.layout.text_features), "category")
+    others = {name: texts for name, texts in table.identifiers.items() if name not in names}
+    return replace(table, X=table.X.astype(features) if features else table.X, identifiers=others)
 
 
 def reading_options(command: Command) -> Command:

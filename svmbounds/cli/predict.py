@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -72,6 +73,7 @@ def command(
     from svmbounds.bounds.arguments import check_delta
     from svmbounds.certification import report
     from svmbounds.certification.assessment import positive_of
+    from svmbounds.certification.checks.features import strange_features
     from svmbounds.io import load, read_table
     from svmbounds.io.libsvm.write_model import plain_svm, transformed_lines
     from svmbounds.io.predictions import predict_table, score_columns, write_predictions
@@ -89,7 +91,10 @@ def command(
         predictions = predict_table(model, table)
         scores = score_columns(model, table, code) if with_scores else {}
         tested = _assess(model, table, delta, code)
+        strange = list(strange_features(model.seen_, table.X, "new", model))
 
+    for warning in strange:
+        warnings.warn(warning, stacklevel=1)
     for sentence in table.notes:
         note(sentence)
     if len(scores) == 1:
@@ -108,7 +113,11 @@ def command(
             "rows": len(predictions),
             "score": tested and tested.score.to_dict(),
             "metrics": tested and tested.metrics.to_dict(),
-            "warnings": [*(tested.warnings if tested else ()), *map(in_flags, table.warnings)],
+            "warnings": [
+                *strange,
+                *(tested.warnings if tested else ()),
+                *map(in_flags, table.warnings),
+            ],
             "lines": table.lines.tolist(),
             "predictions": predictions.tolist(),
             "kept": {name: column.tolist() for name, column in table.kept.items()},
@@ -151,5 +160,6 @@ def _assess(model: Any, table: Table, delta: float, positive: int | None) -> Ass
         model.seen_,
         positive=positive,
         grouped=model.layout_.groups is not None,
+        whole=not table.stand_ins,
         caveat="" if labelled.all() else caveat,
     )

@@ -6,8 +6,11 @@ option which the command lacks is left out. The first sentence gives the cause, 
 """
 
 import re
+from ast import literal_eval
 
 import click
+
+from svmbounds.io.errors import argument
 
 # The keywords whose flag is not their own name with hyphens.
 _RENAMED = {
@@ -32,6 +35,9 @@ _OPTION = re.compile(
     )""",
     re.VERBOSE,
 )
+_COLUMN = rf"table\[({_LITERAL})\]"
+_GROUPS = re.compile(rf"groups={_COLUMN}(?:\.str\.extract\(({_LITERAL})\))?")
+_CATEGORY = re.compile(rf"{_COLUMN}\.astype\('category'\)")
 _ADVISES = re.compile(
     r"\b(add|choose|declare|give|lower|name|pass|raise|repeat|set|try|use)\b", re.IGNORECASE
 )
@@ -47,9 +53,17 @@ def for_command(message: str, command: click.Command) -> str:
     'It stalled. Raise --max-iter.'
     """
     options = {flag: option for option in command.params for flag in option.opts}
+    message = _GROUPS.sub(lambda found: _typed(found, "--groups", "--group-pattern"), message)
+    message = _CATEGORY.sub(lambda found: _typed(found, "--categorical"), message)
     cause, *rest = _split(message, _NEXT_SENTENCE)[::2]
     sentences = [_with_flags(cause, options)[0], *(_workable(one, options) for one in rest)]
     return " ".join(filter(None, sentences))
+
+
+def _typed(found: re.Match[str], *flags: str) -> str:
+    """Put each flag before the text that Python code has in quotation marks."""
+    pairs = zip(flags, found.groups(), strict=True)
+    return " ".join(f"{flag} {argument(literal_eval(text))}" for flag, text in pairs if text)
 
 
 def _workable(sentence: str, options: dict[str, click.Parameter]) -> str:

@@ -109,7 +109,9 @@ def _grid(content: Content, file: File, options: ReadOptions, like: Layout | Non
     grid = Grid(transposed(content, file, options) if options.transpose else content, like)
     file.check_expansion(_BYTES_A_COLUMN * len(grid.heading.names))
     if options.labels is not None:
-        shared = ReadOptions(case=options.case, missing_value=options.missing_value)
+        shared = ReadOptions(
+            case=options.case, missing_value=options.missing_value, encoding=options.encoding
+        )
         sheet, _ = _content(read_file(options.labels), shared, like)
         if not isinstance(sheet, Content):
             raise DataError(f"{file.name}: --labels needs a table, and not LIBSVM text.")

@@ -23,6 +23,8 @@ class Layout:
         All columns, the features, and those of text. They are empty for LIBSVM text and arrays.
     categories : dict
         The texts of each text feature.
+    unused : tuple of str
+        The features that a loaded model did not select. New data may lack them.
     label, groups, time : str or None
         The names of those columns.
     group_pattern : str or None
@@ -41,6 +43,7 @@ class Layout:
     features: tuple[str, ...] = ()
     text_features: tuple[str, ...] = ()
     categories: dict[str, tuple[str, ...]] = field(default_factory=dict, repr=False, compare=False)
+    unused: tuple[str, ...] = field(default=(), repr=False, compare=False)
     label: str | None = None
     groups: str | None = None
     group_pattern: str | None = None
@@ -66,11 +69,12 @@ class Table:
     groups, subgroups : ndarray of str, or None
         The columns named by `groups` and `by`. A whole number has one spelling: 1 for 01 and 1.0.
     subgroups_name : str or None
-    times : ndarray or None
-        The column named by `time`, as numbers, dates or texts that sort from early to late.
+    times : array or None
+        The column named by `time`, as numbers, dates or ordered categories.
     identifiers : dict of ndarray
-        The texts of the columns that could name a subject: those that were left out, and the
-        features that look like an id.
+        The texts of the columns that were left out, one of which could name a subject.
+    stand_ins : tuple of str
+        The unused features that new data lacks. `X` has a constant for each.
     guessed_label : str or None
         The name of the label, if it is the label only by its place.
     kept : dict of ndarray
@@ -90,8 +94,9 @@ class Table:
     groups: NDArray[Any] | None = None
     subgroups: NDArray[Any] | None = None
     subgroups_name: str | None = None
-    times: NDArray[Any] | None = None
+    times: Any = None
     identifiers: dict[str, NDArray[Any]] = field(default_factory=dict)
+    stand_ins: tuple[str, ...] = ()
     guessed_label: str | None = None
     kept: dict[str, NDArray[Any]] = field(default_factory=dict)
     lines: NDArray[np.int64]

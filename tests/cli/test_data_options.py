@@ -31,3 +31,12 @@ def test_a_transposed_table_with_its_labels_apart_gives_the_same_result(tmp_path
     found = report(f"certify {turned} --groups sample --group-pattern '(.*)_' {FIXED} --save m")
     assert found["interval"] == report(f"certify plain.csv --groups sample {FIXED}")["interval"]
     assert run(f"predict m {turned}").stdout.startswith("line,sample,actual,prediction\n2,0_0,")
+
+
+def test_a_fault_in_the_labels_earns_no_option_that_acts_on_the_data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "t.csv").write_text("id,x\na,1\nb,2\nc,3\n")
+    (tmp_path / "labels.csv").write_text("id,y\na,p\nb,q,r\nc,q\n")
+    said = run("certify t.csv --labels labels.csv", fails=True).stderr
+    assert "labels.csv, line 3" in said
+    assert "--skip-line" not in said

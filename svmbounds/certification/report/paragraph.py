@@ -144,6 +144,13 @@ def _cross_validation(findings: Findings, cite: Citations) -> Iterator[str]:
                 f"The AUC{cite('auc')} compares scores within each fold, or over a whole repeat if "
                 "the folds hold too few pairs."
             )
+    if latest := findings.latest:
+        yield (
+            "The rows depend on time, so periods served as groups wherever that split no subject. "
+            f"A model made from the rows before {latest.since} was tested on the rest."
+        )
+    if findings.doubt:
+        yield f"In a check of independence, {findings.doubt.finding}."
     if doubts := findings["cross-validation"].objections:
         yield f"These intervals may miss, because {'; '.join(doubts)}."
 

@@ -8,7 +8,7 @@ from svmbounds.certification.results import UNDECLARED, Findings
 
 from .origin import Origin
 from .tables import shown
-from .words import counted, listed, span
+from .words import counted, listed, natural_order, printable, span
 
 _CLEAR_MINORITY = 0.4
 _DECLARE = (
@@ -34,8 +34,43 @@ def summary(findings: Findings) -> str:
 
 
 def headlines(findings: Findings) -> list[str]:
-    """The results in order of rank: a test set's, a guaranteed sensitivity, the estimate."""
-    return list(filter(None, (_on_test_set(findings), _sensitivity(findings), summary(findings))))
+    """The results in order of rank. Each says more about new rows than the estimate does."""
+    doubt = findings.doubt.sentence if findings.doubt else ""
+    results = (_on_latest_rows, _on_test_set, _sensitivity, _on_each_group, summary)
+    return list(filter(None, (doubt, *(result(findings) for result in results))))
+
+
+def _on_latest_rows(findings: Findings) -> str:
+    if (latest := findings.latest) is None:
+        return ""
+    earlier = counted(latest.earlier_rows, "row")
+    model = f"model trained on the {earlier} before {printable(latest.since)}"
+    if (score := latest.score) is None:
+        return f"The latest rows could not be tested on a {model}. {latest.refusal}"
+    error = "unknown, as they lack a class" if score.error is None else percent(score.error)
+    shared = f" Both sides have rows of {counted(latest.shared_groups, 'group')}."
+    text = (
+        f"On the latest {counted(score.tested, 'row')}, the error{_at_prevalence(findings)} of a "
+        f"{model} is {error} ({confidence(findings.delta)} interval "
+        f"{span('error', *score.interval)}, {score.guarantee})."
+    )
+    return text + shared * bool(latest.shared_groups)
+
+
+def _on_each_group(findings: Findings) -> str:
+    """A handful of groups gives an interval that says next to nothing, but each is a test."""
+    groups = findings.metrics.groups if findings.metrics else ()
+    results = [
+        f"{percent(error)} on {printable(group.label)} ({counted(group.rows, 'row')})"
+        for group in sorted(groups, key=lambda group: natural_order(group.label))
+        if (error := group["error"].estimate) is not None
+    ]
+    if not results:
+        return ""
+    return (
+        f"With each of the {len(groups)} groups held out in turn, the error"
+        f"{_at_prevalence(findings)} is {listed(results)}."
+    )
 
 
 def _on_test_set(findings: Findings) -> str:

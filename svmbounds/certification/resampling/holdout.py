@@ -190,32 +190,40 @@ def hold_out(model: Any, sample: Sample, rng: np.random.Generator) -> HoldOut:
 
 
 def score_test_set(
-    model: Any, test: Sample, seen: SeenRows | None, *, grouped: bool = False
+    model: Any, test: Sample, seen: SeenRows | None, *, grouped: bool = False, whole: bool = True
 ) -> HoldOut:
     """Test a fitted model on a user's own rows, and judge whether they are fresh.
 
     `seen` is the digest of its training rows. Where a model file has none, the support vectors
-    stand in for it, and `grouped` says whether the training rows had groups.
+    stand in for it, and `grouped` says whether the training rows had groups. They do so too
+    unless the test rows are `whole`, with the features that the model did not select.
     """
     chosen = test.one_row_a_group(test.random_generator(None))
     tested, classes = test.take(chosen), np.asarray(model.classes_)
-    if seen is None:
-        objections = _against_freshness_without_digest(model, tested, grouped)
+    if seen is None or not whole:
+        objections = _against_freshness_by_vectors(model, tested, seen, grouped)
     else:
         objections = seen.against_freshness(tested.X, tested.named_groups(), "test")
     predictions = predict(model, tested.X, classes)
     return HoldOut(model, "final", tested, chosen, classes, predictions, objections)
 
 
-def _against_freshness_without_digest(model: Any, test: Sample, grouped: bool) -> tuple[str, ...]:
+def _against_freshness_by_vectors(
+    model: Any, test: Sample, seen: SeenRows | None, grouped: bool
+) -> tuple[str, ...]:
     parts = take_apart(model)
     vectors = getattr(parts.classifier, "support_vectors_", np.empty((0, 0)))
-    if grouped or 0 in vectors.shape:
+    if seen is None and (grouped or 0 in vectors.shape):
         return (
             "the model file has no digest of the training rows to check these against (save the "
             "model again, with its certificate)",
         )
-    return SeenRows.of(vectors).against_freshness(parts.transform(test.X), (), "test")
+    if 0 in vectors.shape:
+        return ("without all the training table's features, these rows cannot be shown to be new",)
+    digest, names = SeenRows.of(vectors), test.named_groups()
+    if seen is not None:
+        digest = replace(digest, groups=seen.groups, dependence=seen.dependence)
+    return digest.against_freshness(parts.transform(test.X), names, "test")
 
 
 def checked_test_set(test: Any, sample: Sample) -> Sample:

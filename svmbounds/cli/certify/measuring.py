@@ -74,6 +74,12 @@ _OPTIONS = [
         "--by", metavar="COL", help="Also give the measures for each value of this column."
     ),
     click.option(
+        "--time",
+        metavar="COL",
+        help="When each row was recorded. Periods are held out together, and the latest rows are "
+        "tested on a model of the earlier ones.",
+    ),
+    click.option(
         "--baseline",
         type=click.Choice(["logistic"]),
         help="Compare with a tuned logistic regression, on the same folds.",
@@ -106,7 +112,7 @@ class Tables(NamedTuple):
 
 @dataclass(frozen=True)
 class Study:
-    """The values of these options. That of --by goes to the reader."""
+    """The values of these options. Those of --by and --time go to the reader."""
 
     delta: float
     positive: str | None
@@ -139,6 +145,8 @@ class Study:
             "settings_tried": self.settings_tried,
             "nested": self.nested,
             "groups": training.groups,
+            "time": training.times,
+            "identifiers": training.identifiers,
             "subgroups": training.subgroups,
             "test_subgroups": test and test.subgroups,
             "test": test and (test.X, test.y, test.groups),

@@ -36,7 +36,7 @@ class Result:
             source=training.source,
             label=training.label_name if training.layout.first_index is None else None,
             subgroups=training.subgroups_name,
-            groups=training.layout.groups,
+            groups=training.layout.time or training.layout.groups,
             remark=advice,
             notes=(f"Data: {training.source}.", *self._notes),
             preparation=tuple(_preparation(training)),

@@ -95,6 +95,7 @@ def _scenarios(rows: pd.DataFrame) -> str:
 
     shown = rows[["scenario", "half", "rows", "trials", "refused"]].assign(
         withheld=rows["no_claim"],
+        doubted=rows["doubted"].map("{:.1%}".format),
         error=rows["true_error"].map("{:.1%}".format),
         above=misses("above"),
         below=misses("below"),
@@ -117,7 +118,9 @@ def _widths(rows: pd.DataFrame) -> str:
             lines += [
                 f"{name}: width {width:.2f}, at most {outside:.1%} outside, {above:.1%} above"
             ]
-    return "\n".join(lines)
+    fits = rows["trials"] + rows["no_claim"]
+    doubted = round((rows["doubted"] * fits).sum())
+    return "\n".join([*lines, f"independence was doubted in {doubted:,} of {fits.sum():,} trials"])
 
 
 def _upper_ends(rows: pd.DataFrame) -> str:

@@ -31,6 +31,7 @@ def summarise(trials: pd.DataFrame) -> pd.DataFrame:
     DataFrame
         `above` counts true errors above the interval and `below` those below it. `no_claim`
         counts the trials in which the method gave no interval or withdrew its `guarantee`.
+        `doubted` is the share of the fits whose rows were wrongly said not to look independent.
         `width_ratio` is the mean width over that on as many fresh rows. `under_covers` is true if
         a one-sided binomial test rejects at 1%, Holm-corrected over the scenarios. For a method
         that is not proved it is also true if, in at least 1,000 trials at δ = 0.1, over 12.5%
@@ -83,6 +84,7 @@ def _measure(trials: pd.DataFrame, method: str) -> dict[str, Any]:
         "method": method,
         "guarantee": guarantee,
         "refused": int(trials["refused"].sum()),
+        "doubted": trials["doubted"].astype(float).mean() if "doubted" in trials else np.nan,
         "no_claim": int((~claimed & words.notna()).sum()),
         **misses,
         "true_error": truth[claimed].mean(),

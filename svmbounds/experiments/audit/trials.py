@@ -128,7 +128,7 @@ class _Trial:
             return
         smallest = int(np.bincount(self.evidence.sample.codes).argmin())
         _, low, high = self.evidence.estimate(delta, smallest)
-        word = "unproved" if folds.objections else "estimated"
+        word = "unproved" if folds.objections or self.evidence.doubt else "estimated"
         yield "smallest-class", Claim(word, low, high, self._error_in_class(smallest), np.nan)
         for name, (low, high) in rival_intervals(folds, delta).items():
             yield name, Claim("unproved", low, high, self._errors["final"])
@@ -174,6 +174,7 @@ def _columns(claims: Mapping[str, Claim]) -> dict[str, Any]:
 def _facts(evidence: Evidence) -> dict[str, float]:
     """Give what the intervals are made from, so that others can be tried on the table alone."""
     facts: dict[str, float] = {"training_error": evidence.training_errors / len(evidence.sample)}
+    facts["doubted"] = evidence.doubt is not None
     if evidence.fit:
         solution = evidence.fit.solution
         facts |= {"support_vectors": solution.support_vectors, "margin_rows": solution.margin_rows}

@@ -14,6 +14,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from svmbounds.certification import Certificate
+from svmbounds.certification.checks.features import unused_features
 from svmbounds.certification.freshness import SeenRows
 from svmbounds.io.atomic import atomic_path
 from svmbounds.io.models.codec import Arrays, decode, encode
@@ -87,7 +88,7 @@ def save(
             )
         seen = seen or certificate.seen
     stored_layout = asdict(layout or _implied_layout(model))
-    del stored_layout["categories"]  # The model has them.
+    del stored_layout["categories"], stored_layout["unused"]  # The model has them.
     index = {
         "format": FORMAT,
         "version": VERSION,
@@ -142,7 +143,9 @@ def load(path: str | os.PathLike[str]) -> Any:
             _check_shapes(svm)
         sequences = {k: tuple(v) for k, v in index["layout"].items() if isinstance(v, list)}
         layout = Layout(**index["layout"] | sequences)
-        model.layout_ = replace(layout, categories=_categories(model, layout))
+        by_name = tuple(getattr(model, "feature_names_in_", ())) == layout.features
+        unused = unused_features(model) if by_name else ()
+        model.layout_ = replace(layout, categories=_categories(model, layout), unused=unused)
         seen = {name: decode(node, arrays) for name, node in (index.get("seen") or {}).items()}
         model.seen_ = SeenRows.from_arrays(seen) if seen else None
         saved = index["certificate"]

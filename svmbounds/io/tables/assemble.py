@@ -1,5 +1,6 @@
 """Turn a grid of cells into features, labels and groups."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -69,7 +70,8 @@ def _training_table(grid: Grid, roles: Roles, label: Column) -> Table:
     if roles.time is not None:
         times = read_times(columns[roles.time])
         essential[names[roles.time]] = pd.isna(times)
-    kept, missing_notes = rows_to_keep(features, essential, y, label)
+    warn_of_totals(columns[:2])
+    kept, missing_notes = rows_to_keep(features, essential, y, {one.name: one for one in columns})
     features = {name: values[kept] for name, values in features.items()}
     categories = {
         name: tuple(sorted(set(values) - {None}))
@@ -93,16 +95,14 @@ def _training_table(grid: Grid, roles: Roles, label: Column) -> Table:
         imputes=options.missing == "impute",
         has_header=grid.heading.header_line is not None,
     )
-    ids = warn_of_suspects(features, y[kept], grid.source)
-    if kept[-1]:
-        warn_of_totals(columns[:2])
+    warn_of_suspects(features, y[kept], grid.source)
     last = "last column" if label is columns[-1] else "last free column"
     why = f" (the {last}; --label names another)" if options.label is None else ""
     notes = [f"The label is {quoted(label.name)}{why}, with the classes {listing(layout.classes)}."]
     notes += [*grid.notes, *_encoding_notes(categories), *missing_notes]
     X = _frame(features) if matrix is None else matrix[kept]
     in_use = {roles.label, roles.groups, roles.time, *roles.features.values()}
-    subjects = [one for i, one in enumerate(columns) if i not in in_use or one.name in ids]
+    subjects = [one for i, one in enumerate(columns) if i not in in_use]
     return replace(
         _table(X, y, columns, roles, kept, layout, notes),
         times=None if times is None else times[kept],
@@ -120,26 +120,39 @@ def _new_table(grid: Grid, layout: Layout, need_labels: bool) -> Table:
     columns = grid.columns
     matrix: Any = _sparse_features(grid, roles) if layout.is_sparse else None
     features: Features = {}
+    values: NDArray[Any]
     for name, index in roles.features.items() if matrix is None else ():
-        if name in layout.categories:
-            features[name] = columns[index].texts_among(layout.categories[name])
-        else:
-            features[name] = (
-                columns[index].texts() if index in roles.text else columns[index].numbers()
-            )
+        column, is_unused = columns[index], name in layout.unused
+        with suppress(*[DataError] * is_unused):
+            if name in layout.categories:
+                values = column.texts_among(layout.categories[name])
+            else:
+                values = column.texts() if index in roles.text else column.numbers()
+            if not (is_unused and pd.isna(values).any()):
+                features[name] = values
     label_name, y = None, np.full(len(columns[0].lines), None)
     if roles.label is not None:
         label_name = columns[roles.label].name
         y = labels.match_labels(columns[roles.label], layout.classes, need_labels)
     essential = {str(label_name): pd.isna(y)} if need_labels else {}
-    kept, notes = rows_to_keep(features, essential, y, columns[0])
+    warn_of_totals(columns[:2])
+    by_name = {one.name: one for one in columns} | {
+        n: columns[i] for n, i in roles.features.items()
+    }
+    kept, notes = rows_to_keep(features, essential, y, by_name)
+    stand_ins = tuple(name for name in layout.unused if name not in features)
+    if stand_ins:
+        blanks = np.zeros(len(kept)), np.full(len(kept), "", dtype=object)
+        features = {n: features.get(n, blanks[n in layout.text_features]) for n in layout.features}
     X = _frame({name: one[kept] for name, one in features.items()}) if features else matrix[kept]
     if layout.is_sparse:
         X = sparse.csr_matrix(X)
     if grid.heading.header_line and not layout.has_header:
         notes.append(f"Line {grid.heading.header_line} is a header; the columns go by position.")
-    layout = replace(layout, label=label_name)
-    return _table(X, y, columns, roles, kept, layout, grid.notes + notes)
+    table = _table(
+        X, y, columns, roles, kept, replace(layout, label=label_name), grid.notes + notes
+    )
+    return replace(table, stand_ins=stand_ins)
 
 
 def _table(

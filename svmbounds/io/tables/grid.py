@@ -34,7 +34,7 @@ class Grid:
         if not sample:
             raise DataError(f"{source}: the file is empty.")
         sample, self.options = with_orange_header(sample, options)
-        expected = like.features if like is not None and like.has_header else ()
+        expected = {*like.features} - {*like.unused} if like and like.has_header else ()
         self.heading = find_heading(sample, source, self.options.header, expected)
         places = range(len(self.heading.names))
         self.hidden = {i for span in content.hidden for i in places[span.start : span.stop]}

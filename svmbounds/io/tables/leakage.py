@@ -42,10 +42,10 @@ _GIVES_AWAY = (
 )
 
 
-def warn_of_suspects(features: dict[str, NDArray[Any]], y: NDArray[Any], source: str) -> set[str]:
-    """Point out the columns that give the label away or look like an id, and name the latter."""
+def warn_of_suspects(features: dict[str, NDArray[Any]], y: NDArray[Any], source: str) -> None:
+    """Point out the columns that give the label away or look like an id."""
     if len(y) < _MIN_ROWS or not features:
-        return set()
+        return
     classes = pd.factorize(y)[0]
     separation_is_news = _chance_of_separation(classes) * len(features) < _FALSE_ALARM
     mixed, fractional = _screen(features, classes)
@@ -70,7 +70,6 @@ def warn_of_suspects(features: dict[str, NDArray[Any]], y: NDArray[Any], source:
         )
     for name, finding in list(findings.items())[:_MAX_WARNINGS]:
         warn(location(source, None, name), f"{finding} leave it out with --drop {argument(name)}.")
-    return {name for name, finding in findings.items() if finding != _GIVES_AWAY}
 
 
 def warn_of_totals(columns: Sequence[Column]) -> None:

@@ -18,13 +18,15 @@ def rows_to_keep(
     features: Mapping[str, NDArray[Any]],
     essential: Mapping[str, Mask],
     labels: NDArray[Any],
-    any_column: Column,
+    columns: Mapping[str, Column],
 ) -> tuple[Mask, list[str]]:
     """Which rows stay, and notes that say what became of the others.
 
-    The `essential` masks mark missing values that cannot be imputed, such as labels.
+    The `essential` masks mark missing values that cannot be imputed, such as labels. The
+    `columns` are by name, and those of a second file come last.
     """
-    lines, source, policy = any_column.lines, any_column.source, any_column.options.missing
+    first = next(iter(columns.values()))
+    lines, source, policy = first.lines, first.source, first.options.missing
     imputable = {name: pd.isna(values) for name, values in features.items()}
     missing = {name: mask for name, mask in {**imputable, **essential}.items() if mask.any()}
     dropped = np.zeros(len(lines), dtype=bool)
@@ -32,7 +34,7 @@ def rows_to_keep(
         if policy != "impute" or name in essential:
             dropped |= mask
     if dropped.all() or (missing and policy == "error"):
-        raise _refusal(missing, essential, labels, any_column)
+        raise _refusal(missing, essential, labels, columns)
 
     notes = []
     if dropped.any():
@@ -54,10 +56,11 @@ def _refusal(
     missing: Mapping[str, Mask],
     essential: Mapping[str, Mask],
     labels: NDArray[Any],
-    any_column: Column,
+    columns: Mapping[str, Column],
 ) -> DataError:
-    lines, is_new = any_column.lines, any_column.is_new_data
     name = min(missing, key=lambda name: int(missing[name].argmax()))
+    column = columns[name]
+    lines, is_new = column.lines, column.is_new_data
     worst = max(missing, key=lambda name: int(missing[name].sum()))
     incomplete = np.logical_or.reduce(list(missing.values()))
     # Training needs two classes, unless the file never had them.
@@ -71,7 +74,7 @@ def _refusal(
         remedies.append(f"leave out the mostly empty column with --drop {argument(worst)}")
     remedy = ", or ".join(remedies) or "fill the values in"
     return DataError(
-        f"{location(any_column.source, int(lines[missing[name].argmax()]), name)}: the value is "
+        f"{location(column.source, int(lines[missing[name].argmax()]), name)}: the value is "
         f"missing ({incomplete.sum():,} of {counted(len(lines), 'row')} lack one). "
         f"{remedy[0].upper()}{remedy[1:]}."
     )

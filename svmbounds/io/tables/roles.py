@@ -75,6 +75,11 @@ class _Finder:
         return {self.chosen(part, option) for part in parts}
 
 
+def columns_named(names: Sequence[str], choices: Sequence[str | int]) -> set[str]:
+    """The names of the columns that an option has chosen."""
+    return {names[index] for index in _Finder(names, "").all_chosen(choices, "")}
+
+
 def training_roles(
     names: Sequence[str], source: str, options: ReadOptions, spare: Collection[int]
 ) -> Roles:
@@ -130,7 +135,8 @@ def roles_like(layout: Layout, heading: Heading, source: str, options: ReadOptio
     # One column cannot stand for two features whose names are alike.
     uses = Counter(features.values())
     features = {n: i for n, i in features.items() if uses[i] == 1 or find.names[i] == n}
-    if absent := [name for name in wanted if name not in features]:
+    known = {*features, *layout.unused}
+    if absent := [name for name in wanted if name not in known]:
         raise DataError(
             f"{source}: the model needs {listing(absent)}, but the columns are "
             f"{listing(heading.names, limit=20)}. Add or rename them. If the first line is data, "
@@ -140,7 +146,7 @@ def roles_like(layout: Layout, heading: Heading, source: str, options: ReadOptio
         label = None
     if label is None and options.labels is not None:
         label = len(heading.names) - 1
-    text = {features[name] for name in layout.text_features}
+    text = {features[name] for name in layout.text_features if name in features}
     groups = None if layout.groups is None else find.named(layout.groups)
     subgroups = None if options.by is None else find.named(str(options.by))
     if options.by is not None and subgroups is None:

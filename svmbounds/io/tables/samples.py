@@ -56,7 +56,9 @@ def join_labels(grid: Grid, sheet: Grid) -> None:
     The samples' names are in the first column that both files have, or else in the first of each.
     """
     own = {loose(name): i for i, name in enumerate(grid.heading.names) if not is_numbered(name)}
-    key = next((one for one in sheet.columns[:-1] if loose(one.name) in own), sheet.columns[0])
+    last = sheet.columns[-1]
+    keys = [one for one in sheet.columns if one is not last or len(last.values) == len(last.lines)]
+    key = next((one for one in keys if loose(one.name) in own), sheet.columns[0])
     position = own.get(loose(key.name), 0)
     merge_case = grid.options.case == "merge"
     samples = grid.columns[position].identifiers(merge_case=merge_case).tolist()
@@ -76,9 +78,10 @@ def join_labels(grid: Grid, sheet: Grid) -> None:
         lists = [
             f"only {file} has {listing(names, 20)}" for file, names in unmatched.items() if names
         ]
+        merge = ", or pass --case merge" * ({*map(loose, samples)} == {*map(loose, labelled)})
         raise DataError(
             f"{where}: the samples are not those in {quoted(grid.heading.names[position])} of the "
-            f"data: {', and '.join(lists)}. Give both files the same names."
+            f"data: {', and '.join(lists)}. Give both files the same names{merge}."
         )
     order = pd.Index(labelled).get_indexer(samples)
     grid.add([column.in_order(order) for column in sheet.columns if column is not key], position)

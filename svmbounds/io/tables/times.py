@@ -5,9 +5,7 @@ from contextlib import suppress
 from itertools import product
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from svmbounds.io.cells import is_missing
 from svmbounds.io.errors import DataError, listing, location, quoted
@@ -21,8 +19,8 @@ _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _COUNTER = re.compile(r"\d+|\b[A-Z]\b")
 
 
-def read_times(column: Column) -> NDArray[Any]:
-    """Numbers, dates, or texts such as "week 07", with NaN, NaT or None where one is missing."""
+def read_times(column: Column) -> Any:
+    """Numbers, dates, or ordered categories such as "week 7". Some may be missing."""
     if column.holds_numbers():
         return column.numbers()
     texts = pd.Series(
@@ -36,8 +34,9 @@ def read_times(column: Column) -> NDArray[Any]:
                 f"{column.location_of(texts[row])}: {quoted(texts[row])} may be "
                 f"{readings[0][row].date()} or {other[row].date()}. Write the dates in that form."
             )
-    times = readings[0].dt.tz_localize(None) if readings else _as_periods(texts, column)
-    return np.asarray(times.to_numpy()[column.codes])
+    if readings:
+        return readings[0].dt.tz_localize(None).to_numpy()[column.codes]
+    return pd.Categorical(texts, _in_order(texts.dropna(), column), ordered=True)[column.codes]
 
 
 def _as_dates(texts: pd.Series) -> list[pd.Series]:
@@ -51,9 +50,8 @@ def _as_dates(texts: pd.Series) -> list[pd.Series]:
     return readings
 
 
-def _as_periods(texts: pd.Series, column: Column) -> pd.Series:
-    """Texts that differ in one number or letter, or in a year and what follows, padded to sort."""
-    known = texts.dropna()
+def _in_order(known: pd.Series, column: Column) -> list[str]:
+    """Sort texts that differ in one number or letter, or in a year and what follows."""
     forms = known.str.replace(_COUNTER, "#", regex=True).drop_duplicates()
     counters = pd.DataFrame(known.str.findall(_COUNTER).tolist()).fillna("")
     varying = counters.loc[:, counters.nunique() > 1]
@@ -64,10 +62,4 @@ def _as_periods(texts: pd.Series, column: Column) -> pd.Series:
             f"{location(column.source, None, column.name)}: {listing(examples.tolist(), 3)} have "
             "no sure order in time. Write numbers, dates as 2024-01-31, or texts as 'week 7'."
         )
-    widths = [int(counters[place].str.len().max()) for place in counters]
-
-    def padded(text: str) -> str:
-        width = iter(widths)
-        return _COUNTER.sub(lambda counter: counter[0].zfill(next(width)), text)
-
-    return texts.map(padded, na_action="ignore")
+    return sorted(known, key=lambda text: [part.zfill(20) for part in _COUNTER.findall(text)])

@@ -21,7 +21,9 @@ from tests.certification.data import blobs
 @pytest.fixture(scope="module")
 def trial():
     rng, population = np.random.default_rng(0), Sample(*blobs(4000, distance=1.5))
-    evidence = gather_evidence(GaussianNB(), Study(population.take(np.arange(200))), rng)
+    evidence = gather_evidence(
+        GaussianNB(), Study.checked([], population.take(np.arange(200))), rng
+    )
     predictions = predict(evidence.model, population.X, population.classes)
     arguments = population, predictions, [0.1], rng
     claims = measure_claims(evidence, *arguments)[0.1]

@@ -113,3 +113,22 @@ def test_a_matrix_without_names_or_with_a_short_row(read):
         read(GENES.to_csv(header=False, index=False), transpose=True)
     with pytest.raises(DataError, match="line 22: the row has 3 cells, but most have 9"):
         read(GENES.to_csv() + "G20,1,2\n", transpose=True)
+
+
+def test_the_names_may_be_the_last_column_of_the_labels(read, labels):
+    table = read(GENES.to_csv(), transpose=True, labels=labels(SHEET[["kind", "sample"]]))
+    assert table.y.tolist() == list("pqqpqppq")
+
+
+def test_names_in_another_case_earn_the_option(read, labels):
+    given = {"transpose": True, "labels": labels()}
+    with pytest.raises(DataError, match="--case merge"):
+        read(GENES.rename(columns=str.lower).to_csv(), **given)
+    assert len(read(GENES.rename(columns=str.lower).to_csv(), **given, case="merge").y) == 8
+
+
+def test_a_missing_value_is_placed_in_its_own_file(read, labels):
+    with pytest.raises(DataError, match=r"data\.csv \(transposed\), line 3, column 'G0'"):
+        read(GENES.replace(GENES.iloc[0, 1], np.nan).to_csv(), transpose=True, labels=labels())
+    with pytest.raises(DataError, match=r"labels\.csv, line 2, column 'kind'"):
+        read(GENES.to_csv(), transpose=True, labels=labels(SHEET.assign(kind=[*"pqqpqpp", ""])))

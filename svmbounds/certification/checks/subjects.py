@@ -1,0 +1,100 @@
+"""The columns, and parts of ids, that could say which subject a row is from."""
+
+from collections.abc import Iterator, Mapping
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from svmbounds.certification.freshness import SeenRows
+from svmbounds.certification.sample import Indices, Sample
+
+# The first part of an id, all but its last part, its last part, and all up to its first number.
+_PARTS = (r"^([^\W_]+)", r"(.+)[\W_]", r"([^\W_]+)$", r"^(\D*\d+)")
+_MOST_COLUMNS = 100
+_MOST_TRIED = 2
+_LEAST_RESEMBLANCE = 0.1
+_MOST_PROBES = 1000
+# A feature with fewer values, or with one that fills more of the rows, is taken for a category.
+_FEWEST_SUBJECTS, _FEWEST_IN_A_FEATURE, _LARGEST_SHARE = 5, 10, 1 / 3
+
+
+class Subjects(NamedTuple):
+    """Each row's subject, if it is named by `column`, or by the part that `pattern` matches."""
+
+    column: str
+    pattern: str | None
+    codes: Indices
+
+
+def checked_identifiers(identifiers: Any, rows: int) -> dict[str, pd.Series]:
+    if not (identifiers is None or hasattr(identifiers, "items")):
+        raise ValueError("identifiers must be a DataFrame, or map names to columns.")
+    pairs = () if identifiers is None else identifiers.items()
+    columns = {name: pd.Series(values) for name, values in pairs}
+    if others := [name for name, values in columns.items() if len(values) != rows]:
+        raise ValueError(f"identifiers[{others[0]!r}] needs a value for each of the {rows} rows.")
+    return columns
+
+
+def likeliest_subjects(sample: Sample, identifiers: Mapping[str, Any]) -> list[Subjects]:
+    """Of the `identifiers` and a table's own columns, give those that hold the most alike rows."""
+    found: dict[bytes, Subjects] = {}
+    for name, values, fewest in islice(_columns(sample.X, identifiers), _MOST_COLUMNS):
+        for pattern, codes in () if values.dtype == "category" else _readings(values):
+            sizes = np.bincount(codes)
+            are_repeated = fewest <= len(sizes) <= 0.75 * len(codes)
+            if are_repeated and sizes.max() <= _LARGEST_SHARE * len(codes):
+                found.setdefault(codes.tobytes(), Subjects(str(name), pattern, codes))
+    if not found:
+        return []
+    neighbours = _neighbours(sample)
+    scored = [(_resemblance(one.codes, sample.codes, neighbours), one) for one in found.values()]
+    scored.sort(key=lambda entry: -entry[0])
+    return [one for score, one in scored[:_MOST_TRIED] if score > _LEAST_RESEMBLANCE]
+
+
+def _columns(X: Any, identifiers: Mapping[str, Any]) -> Iterator[tuple[Any, pd.Series, int]]:
+    for name, values in identifiers.items():
+        yield name, values, _FEWEST_SUBJECTS
+    if isinstance(X, pd.DataFrame):
+        for level, name in enumerate(X.index.names):
+            yield name or "index", pd.Series(X.index.get_level_values(level)), _FEWEST_SUBJECTS
+        texts = X.select_dtypes(exclude="number")
+        numbers = X.iloc[:, :_MOST_COLUMNS].select_dtypes("number")
+        for name, values in chain(texts.items(), numbers.items()):
+            if name in texts or not (values.to_numpy(float, na_value=0) % 1).any():
+                yield name, values, _FEWEST_IN_A_FEATURE
+
+
+def _readings(values: pd.Series) -> Iterator[tuple[str | None, Indices]]:
+    """Number the values in order of appearance, and then each part that all of them have."""
+    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    yield None, codes
+    if len(distinct) >= _FEWEST_SUBJECTS and pd.api.types.infer_dtype(distinct) == "string":
+        for pattern in _PARTS:
+            parts = pd.factorize(distinct.str.extract(pattern, expand=False))[0]
+            if parts.min() >= 0:
+                yield pattern, parts[codes]
+
+
+def _neighbours(sample: Sample) -> Indices:
+    """Give some rows paired with the nearest other row, as an array of shape (2, pairs)."""
+    sketches = SeenRows.of(sample.X).sketches[0]
+    probes = np.arange(0, len(sample), -(-len(sample) // _MOST_PROBES))
+    first, second = KDTree(sketches).query(sketches[probes], k=2)[1].T
+    return np.array([probes, np.where(first == probes, second, first)])
+
+
+def _resemblance(subjects: Indices, classes: Indices, neighbours: Indices) -> float:
+    """How far neighbours share a subject, plus how far a subject's rows share a class."""
+    order = np.argsort(subjects, kind="stable")
+    siblings = np.array([order[:-1], order[1:]])[:, np.diff(subjects[order]) == 0]
+    return _kappa(subjects, neighbours) + _kappa(classes, siblings)
+
+
+def _kappa(codes: Indices, pairs: Indices) -> float:
+    chance = ((np.bincount(codes) / len(codes)) ** 2).sum()
+    return float(((codes[pairs[0]] == codes[pairs[1]]).mean() - chance) / (1 - chance))
