@@ -19,8 +19,8 @@ from .evaluation import Estimator, Evaluation
 class Difference:
     """The first model's loss minus the second's.
 
-    `shared` is the variance of the rows' means over the repeats, and `dependence` the factor for
-    the folds. `apart` is how far the models differ on an imagined row, in steps.
+    `shared` is the part of the variance that the repeats share, and `dependence` the folds' factor
+    on it. `apart` is how far the models differ on an imagined row, in steps.
     """
 
     first: Estimator
@@ -32,12 +32,13 @@ class Difference:
 
     def of_losses(self, delta: float) -> Interval:
         """Give Bonett and Price's interval, which imagines one row in favour of each model."""
-        z, step, variance = -special.ndtri(delta / 2), self.precision.step, self.precision.variance
+        z, step = -special.ndtri(delta / 2), self.precision.step
+        variance = self.precision.variance + (self.dependence - 1) * self.shared
         estimate, shrinkage = self.first.loss - self.second.loss, 1 / (1 + 2 * step)
         lean = (shrinkage - 1) * estimate
         imagined = 2 * (self.apart * step) ** 2 + step * (1 - shrinkage) * estimate**2
         few_groups = self.precision.few_groups(delta)
-        radius = z * shrinkage * np.sqrt((self.dependence * variance + imagined) * few_groups)
+        radius = z * shrinkage * np.sqrt((variance + imagined) * few_groups)
         plain = z * np.sqrt(self.shared * few_groups)
         one, other = self.first.allowances, self.second.allowances
         below = _widened(max(radius - lean, 0), plain, z, one, other)
@@ -78,8 +79,11 @@ def difference(first: Evaluation, second: Evaluation, name: str) -> Difference:
     step = (one.measure.step + other.measure.step) / 2
     influence, weights = one.influence - other.influence, one.weights + other.weights
     precision = Precision.of(influence, step, one.answers.groups, weights)
-    dependence = tuning.OF_DIFFERENCES.factor(precision.instability) if first.folds else 1.0
-    apart = 1.0 if one.definition.needs == "labels" else _rank_distance(one, other)
+    rule, apart = tuning.OF_DIFFERENCES_IN_LABELS, 1.0
+    if one.definition.needs != "labels":
+        rule, apart = tuning.OF_DIFFERENCES_IN_SCORES, _rank_distance(one, other)
+    instability = max(one.precision.instability, other.precision.instability)
+    dependence = rule.factor(instability) if first.folds else 1.0
     shared = float((np.nanmean(influence[:, one.weights > 0], axis=0) ** 2).sum())
     return Difference(one, other, precision, shared * precision.design_effect, dependence, apart)
 

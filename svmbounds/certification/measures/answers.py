@@ -30,6 +30,7 @@ class Linearised:
     step : the most that one row can change the loss. It stands in for rows that the sample lacks.
     search : how much a search's optimism adds, if that follows from the confusion matrix.
     rows : those that the measure is about, if not all.
+    of_models : gives each model's loss, if that is not just the mean of its rows' parts.
     """
 
     loss: float
@@ -37,6 +38,7 @@ class Linearised:
     step: float
     search: float | None = None
     rows: Mask | None = None
+    of_models: Callable[[Predictions], Floats] | None = None
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ class Answers:
         added = mistakes * (moved / mistakes.sum(axis=1))[:, None]
         return np.asarray(self.counts - np.diag(moved) + added)
 
-    def look_up(self, table: Floats, predictions: Predictions) -> Floats:
+    def look_up(self, table: Floats | Indices, predictions: Predictions) -> Floats:
         """Give each prediction its cell of a table by true and predicted class."""
         padded = np.column_stack([table, np.full(self.classes, np.nan)])  # For the code -1.
         return np.asarray(padded[self.truth, predictions.codes])
@@ -120,6 +122,12 @@ class Answers:
         """Average each model's parts, over the rows that it answered. NaN if there are none."""
         totals = ~np.isnan(losses) @ self.weights
         return np.asarray(np.nan_to_num(losses) @ self.weights / np.where(totals, totals, np.nan))
+
+    def of_models(self, measure: Linearised, predictions: Predictions) -> Floats:
+        """Give each model's loss on the rows that it answered. NaN if it has none."""
+        if measure.of_models:
+            return measure.of_models(predictions)
+        return self.means(measure.of_rows(predictions))
 
     def influence(self, losses: Floats) -> Floats:
         """By repeat and row: how far the row moves the loss. NaN where it was not tested."""

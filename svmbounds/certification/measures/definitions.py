@@ -55,6 +55,7 @@ class Definition:
     of_positive : whether it is about one class against the rest.
     conditions_on : "class" if no prevalence changes it; "side" if only the mix of the rest does.
     partial : whether it rests on the mistakes in only a part of the rows.
+    dependence : how the folds raise its variance.
     chance : its value for the best constant answer, from the classes' shares and the positive's.
     scorings : the names of the scores by which a search aims at it.
     percent : whether it is written as a percentage.
@@ -70,15 +71,12 @@ class Definition:
     of_positive: bool = True
     conditions_on: Literal["class", "side"] | None = None
     partial: bool = False
+    dependence: tuning.Dependence = tuning.OF_LABELS
     chance: Callable[[Floats, float], float] | None = None
     scorings: tuple[str, ...] = ()
     percent: bool = False
     brief: bool = True
     unproved: tuple[str, ...] = ()
-
-    @property
-    def dependence(self) -> tuning.Dependence:
-        return tuning.OF_LABELS if self.needs == "labels" else tuning.OF_SCORES
 
     def depends_on_prevalence(self, classes: int) -> bool:
         return self.conditions_on is None or (self.conditions_on == "side" and classes > 2)
@@ -147,16 +145,22 @@ MEASURES = {
         "PPV",
         Rate(FP, TP, "No tested row was called positive."),
         partial=True,
+        dependence=tuning.OF_PREDICTIVE_VALUES,
         scorings=("precision",),
         percent=True,
     ),
     "npv": Definition(
-        "NPV", Rate(FN, TN, "No tested row was called negative."), partial=True, percent=True
+        "NPV",
+        Rate(FN, TN, "No tested row was called negative."),
+        partial=True,
+        dependence=tuning.OF_PREDICTIVE_VALUES,
+        percent=True,
     ),
     "auc": Definition(
         "AUC",
         ranking.misranking,
         needs="scores",
+        dependence=tuning.OF_SCORES,
         conditions_on="side",
         chance=lambda *_: 0.5,
         scorings=("roc_auc",),
@@ -198,6 +202,7 @@ MEASURES = {
         "average precision",
         ranking.imprecision,
         needs="scores",
+        dependence=tuning.OF_SCORES,
         chance=lambda _, positive: positive,
         scorings=("average_precision",),
         brief=False,
@@ -207,6 +212,7 @@ MEASURES = {
         risks.brier_score,
         _LOSS,
         needs="probabilities",
+        dependence=tuning.OF_SCORES,
         of_positive=False,
         chance=lambda shares, _: float(1 - shares @ shares) / 2,
         scorings=("neg_brier_score",),
@@ -216,9 +222,14 @@ MEASURES = {
         risks.calibration_slope,
         Scale(lambda slope: slope, 0, (-np.inf, np.inf)),
         needs="probabilities",
+        dependence=tuning.OF_SCORES,
     ),
     "observed-expected": Definition(
-        "observed/expected", risks.observed_share, Scale(_odds, 0), needs="probabilities"
+        "observed/expected",
+        risks.observed_share,
+        Scale(_odds, 0),
+        needs="probabilities",
+        dependence=tuning.OF_SCORES,
     ),
 }
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from svmbounds._core.arrays import Floats, Indices
+from svmbounds.certification.predictions import Predictions
 
 from .answers import Answers, Linearised, UnavailableError
 
@@ -54,12 +55,20 @@ class OfCounts:
         if np.isnan(loss):
             raise UnavailableError(self.if_none)
         gradient = (np.imag(moved) / _COMPLEX_STEP)[kinds]
+
+        def of_models(predictions: Predictions) -> Floats:
+            cells = np.nan_to_num(answers.look_up(kinds, predictions), nan=count).astype(np.intp)
+            shares = np.array([np.bincount(one, answers.weights, count + 1) for one in cells])
+            with np.errstate(all="ignore"):
+                return np.asarray(self.formula(*shares.T[:count]))
+
         return Linearised(
             loss,
             lambda predictions: answers.look_up(loss + gradient, predictions),
             step=float(np.ptp(weights * gradient)),
             search=0.0 if np.isnan(searched) else searched - loss,
             rows=self._rows(answers),
+            of_models=of_models,
         )
 
     def _rows(self, answers: Answers) -> Any:

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from svmbounds._core.arrays import Floats, Indices
+from svmbounds.certification import tuning
 from svmbounds.certification.predictions import Predictions
 
 from .answers import Answers, Linearised, UnavailableError
@@ -100,7 +101,8 @@ def imprecision(answers: Answers) -> Linearised:
     """1 - average precision, on each repeat's pooled scores."""
     _rows_of_each_side(answers)
     of_rows = partial(_imprecision_of_rows, answers)
-    step = answers.weights[answers.is_positive].max() / answers.weights[answers.is_positive].sum()
+    weights = answers.weights[answers.is_positive]
+    step = tuning.IMAGINED_POSITIVES * weights.max() / weights.sum()
     return Linearised(_checked_mean(answers, of_rows(answers.predictions)), of_rows, float(step))
 
 

@@ -73,7 +73,7 @@ def _truncated_quantile(distance: float, tail: float) -> float:
 def learning_gain(out_of_fold: OutOfFold, answers: Answers, measure: Linearised) -> float:
     """Extend the learning curve, through half of the rows and a fold's rows, to all of them."""
     share, halves = 1 - 1 / (out_of_fold.folds.max() + 1), out_of_fold.halves
-    at_half = np.nan if halves is None else answers.means(measure.of_rows(halves))[0]
+    at_half = np.nan if halves is None else answers.of_models(measure, halves)[0]
     if np.isnan(at_half) or share <= 0.5:
         # The steepest curve that is common: a loss in inverse proportion to the rows.
         return float(measure.loss * (1 - share))
@@ -88,12 +88,12 @@ def variation_between_fits(
     An unstable model is now and then far worse than usual and never far better, which one standard
     deviation would hide.
     """
-    losses = answers.means(measure.of_rows(out_of_fold.on_common_rows))
+    losses = answers.of_models(measure, out_of_fold.on_common_rows)
     losses = losses[~np.isnan(losses)]
     if len(losses) < 2:
         return 0.0, 0.0, 0.0
     deviations = losses - losses.mean()
     sides = np.minimum(deviations, 0), np.maximum(deviations, 0)
     below, above = (float(np.sqrt(2 * (side @ side) / (len(losses) - 1))) for side in sides)
-    (of_final,) = answers.means(measure.of_rows(final))
+    (of_final,) = answers.of_models(measure, final)
     return below, above, float(np.fmax(of_final - losses.mean(), 0.0))
