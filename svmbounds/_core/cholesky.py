@@ -24,6 +24,8 @@ from .lanes import (
     width_of,
 )
 
+_PANEL_ROWS, _RUN_ROWS = 32, 64
+
 
 @helper
 def side_for(size: int) -> int:
@@ -42,6 +44,23 @@ def clear_columns(factor: Floats, first: int, size: int) -> None:
 
 
 @helper
+def _subtract_finished(factor: Floats, row: int, at: int, since: int, until: int) -> None:
+    """Take some finished rows' share from the lanes `at` of four rows, reading them only once."""
+    a, b = load(factor, (row, at)), load(factor, (row + 1, at))
+    c, d = load(factor, (row + 2, at)), load(factor, (row + 3, at))
+    for earlier in range(since, until):
+        finished = load(factor, (earlier, at))
+        a = a - finished * broadcast(factor, (earlier, row))
+        b = b - finished * broadcast(factor, (earlier, row + 1))
+        c = c - finished * broadcast(factor, (earlier, row + 2))
+        d = d - finished * broadcast(factor, (earlier, row + 3))
+    store(factor, (row, at), a)
+    store(factor, (row + 1, at), b)
+    store(factor, (row + 2, at), c)
+    store(factor, (row + 3, at), d)
+
+
+@helper
 def extend(factor: Floats, first: int, size: int, least_pivot: float) -> None:
     """Factorise the columns from `first` on, dropping each variable whose pivot is not clearly
     positive."""
@@ -49,20 +68,15 @@ def extend(factor: Floats, first: int, size: int, least_pivot: float) -> None:
     for row in range(size):
         start = first if row - row % lanes < first else row - row % lanes
         if row % 4 == 0:
-            # Take the finished rows' share from four rows, reading those rows only once.
-            for at in by_lanes(factor, start, size + 1):
-                a, b = load(factor, (row, at)), load(factor, (row + 1, at))
-                c, d = load(factor, (row + 2, at)), load(factor, (row + 3, at))
-                for earlier in range(row):
-                    finished = load(factor, (earlier, at))
-                    a = a - finished * broadcast(factor, (earlier, row))
-                    b = b - finished * broadcast(factor, (earlier, row + 1))
-                    c = c - finished * broadcast(factor, (earlier, row + 2))
-                    d = d - finished * broadcast(factor, (earlier, row + 3))
-                store(factor, (row, at), a)
-                store(factor, (row + 1, at), b)
-                store(factor, (row + 2, at), c)
-                store(factor, (row + 3, at), d)
+            # The rows above a panel serve all of it, a run at a time while they are in the cache.
+            is_top = row % _PANEL_ROWS == 0
+            bottom = row + _PANEL_ROWS if is_top else row + 4
+            for since in range(0 if is_top else row - row % _PANEL_ROWS, row, _RUN_ROWS):
+                until = since + _RUN_ROWS if since + _RUN_ROWS < row else row
+                for at in by_lanes(factor, start, size + 1):
+                    for four in range(row, bottom if bottom < size else size, 4):
+                        if four < at + lanes:
+                            _subtract_finished(factor, four, at, since, until)
         diagonal = factor[row, row]
         if row >= first:
             for earlier in range(row - row % 4, row):

@@ -7,7 +7,7 @@ from numpy import uint64
 
 from .arrays import Floats, Indices, Reals
 from .block import INITIAL_SCHEDULE, refresh_gradient, solve_block
-from .dual import CONVERGED, Dual, StoppingCriterion, kkt_status
+from .dual import CONVERGED, RUNNING, Dual, StoppingCriterion, kkt_status
 from .jit import compiled, helper
 from .lanes import (
     by_lanes,
@@ -158,20 +158,22 @@ def solve_pairs(
         rebalance(dual, guess if problems.linear else problems.total[pair])
         limit, spent = _STEPS_PER_ROW * size, 0
         limit = limit if limit < problems.most_steps else problems.most_steps
-        for _ in range(3):  # The verdict rests on a fresh gradient.
-            refresh_gradient(block, dual)
+        refresh_gradient(block, dual)
+        for _ in range(3):
             status, steps, _ = solve_block(block, dual, goal, limit - spent, INITIAL_SCHEDULE)
             spent += steps
-            if status != CONVERGED or steps == 0:
+            refresh_gradient(block, dual)  # The verdict rests on a fresh gradient.
+            found = kkt_status(dual, goal)
+            if status != CONVERGED or found.status != RUNNING:
                 break
 
-        found, alpha_sum = kkt_status(dual, goal), 0.0
+        alpha_sum = 0.0
         for other, top, start, count in sides:
             for row in range(count):
                 against[other, start + row] = alpha[top + row]
                 alpha_sum += alpha[top + row]
         result = results[pair]
-        result[STATUS], result[STEPS], result[ALPHA_SUM] = status, spent, alpha_sum
+        result[STATUS], result[STEPS], result[ALPHA_SUM] = found.status, spent, alpha_sum
         result[GAP], result[MARGIN] = found.gap, found.margin
         result[BIAS] = (found.first_threshold - found.second_threshold) / 2
         work += size * (size + spent)

@@ -71,11 +71,12 @@ def broadcast(_: Any, array: Any, index: Any) -> Any:
 
 @primitive
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """Write `lanes` from `array[index]` on."""
+    """Write `lanes` from `array[index]` on, rounded if its precision is lower."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = _address(context, builder, signature, args)
-        builder.store(args[2], builder.bitcast(address, args[2].type.as_pointer()), align=4)
+        vector = context.get_value_type(LanesType(array.dtype, lanes.count))
+        address = builder.bitcast(_address(context, builder, signature, args), vector.as_pointer())
+        builder.store(builder.fptrunc(args[2], vector), address, align=4)
 
     return types.void(array, index, lanes), emit
 
@@ -124,7 +125,14 @@ def store_up_to(_: Any, array: Any, index: Any, stop: Any, lanes: Any) -> Any:
         address = builder.bitcast(_address(context, builder, signature, args), vector.as_pointer())
         mask = _mask_up_to(context, builder, signature, args, lanes.count)
         value = args[3] if stored == lanes else builder.fptosi(args[3], vector)
-        _masked(builder, "store", stored, ir.VoidType(), value, address, ir.IntType(32)(2), mask)
+        is_whole = builder.extract_element(mask, ir.IntType(32)(lanes.count - 1))
+        # A masked store takes ten times as long on AMD's processors, and AVX2 has none of 16 bits.
+        with builder.if_else(is_whole) as (whole, partial):
+            with whole:
+                builder.store(value, address, align=2)
+            with partial:
+                alignment = ir.IntType(32)(2)
+                _masked(builder, "store", stored, ir.VoidType(), value, address, alignment, mask)
 
     return types.void(array, index, types.intp, lanes), emit
 

@@ -195,6 +195,8 @@ class Kernel:
             return np.concatenate([self.matrix(X[at], vectors) @ coefficients for at in pieces])
         evaluator = self.evaluator(vectors, is_balanced(coefficients))
         if isinstance(evaluator, WideGaussian):  # It copies no rows.
+            if tolerance == math.inf:
+                return evaluator.screened_sums(X, coefficients, threshold, threads)
             return evaluator.sums(X, coefficients, threads)
         blocks = (as_rows(X[piece], like=vectors) for piece in pieces)
         many = is_worth_screening(X.shape[0], len(coefficients))

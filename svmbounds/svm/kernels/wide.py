@@ -5,14 +5,15 @@ and a fit reads everything from one matrix of products.
 """
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds._core.dense import NEGATED_DISTANCE
+from svmbounds._core.dual import EPSILON_32
 from svmbounds._core.pairs import gather_block
-from svmbounds._core.wide import MOST_REFERENCES, add_centred_products
+from svmbounds._core.wide import MOST_REFERENCES, RUN_FEATURES, add_centred_products
 from svmbounds.svm.matrices import Matrix, middle_of, squared_norms
 from svmbounds.svm.threads import SERIAL, Threads, slices
 
@@ -23,36 +24,47 @@ from .rbf.base import LARGEST_NORM_FOR_PRODUCTS, radius_for, shift_for, to_value
 
 _MOST_ROWS, _LEAST_FEATURES = 700, 2048
 _FEATURES_PER_CALL = 2**13
+_SCREENED_ROWS = 256
+# A bound on a float32 product's error, as a share of ‖x‖·‖z‖: each term of a run's sum is rounded.
+_ERROR_32 = (RUN_FEATURES + 4) * EPSILON_32 / 2
 
 
 def is_wide(X: Matrix) -> bool:
     return isinstance(X, np.ndarray) and len(X) <= _MOST_ROWS and X.shape[1] >= _LEAST_FEATURES
 
 
+_Rows = tuple[Floats, Indices]  # a matrix, and which of its rows
+
+
 class _Products(NamedTuple):
     values: Floats
-    row_squares: Floats
+    row_squares: Floats  # as a column
     reference_squares: Floats
 
 
-def _strip(
-    X: Floats, rows: Indices, Z: Floats, references: Indices, centre: Floats, triangular: bool
+def _products(
+    left: _Rows, right: _Rows, centre: Floats, dtype: Any = np.float64, triangular: bool = False
 ) -> _Products:
-    """The products of centred rows with at most `MOST_REFERENCES` others."""
-    count, depth = len(references), len(centre)
-    out = np.zeros((len(rows), padded(count, np.float64)))
-    left, right = (X, rows, np.zeros(len(rows))), (Z, references, np.zeros(out.shape[1]))
-    for start in range(0, depth, _FEATURES_PER_CALL):
-        span = start, min(start + _FEATURES_PER_CALL, depth)
-        add_centred_products(out, left, right, centre, span, triangular)
-    return _Products(out[:, :count], left[2], right[2][:count])
+    """The products of centred rows."""
+    (X, rows), (Z, references), depth, strips = left, right, len(centre), []
+    squares, precision = np.zeros(len(references)), np.empty(0, dtype)
+    for at in slices(len(references), MOST_REFERENCES):
+        count, row_squares = len(references[at]), np.zeros(len(rows))
+        out = np.zeros((len(rows), padded(count, dtype)))
+        sides = (X, rows, row_squares), (Z, references[at], squares[at])
+        for start in range(0, depth, _FEATURES_PER_CALL):
+            span = start, min(start + _FEATURES_PER_CALL, depth)
+            add_centred_products(out, *sides, centre, span, triangular, precision)
+        strips.append(out[:, :count])
+    return _Products(np.hstack(strips), row_squares[:, None], squares)
 
 
 def _own_products(X: Floats, centre: Floats, threads: Threads) -> Floats:
     rows, lower = np.arange(len(X)), np.zeros((len(X), len(X)))
 
     def fill(at: slice) -> None:
-        lower[at.start :, at] = _strip(X, rows[at.start :], X, rows[at], centre, True).values
+        below = _products((X, rows[at.start :]), (X, rows[at]), centre, triangular=True)
+        lower[at.start :, at] = below.values
 
     threads.each(fill, slices(len(X), MOST_REFERENCES))
     return np.where(rows[:, None] >= rows, lower, lower.T)
@@ -94,22 +106,40 @@ class WideGaussian(DenseProducts):
     def fill(self, out: Floats, features: Floats, rows: Indices, packed: Indices) -> None:
         if self._own is not None and features is self.features:
             gather_block(out, self._own, rows, packed)
-            row_squares, squares = self._own.diagonal()[rows], self._own.diagonal()[packed]
+            row_squares, squares = self._own.diagonal()[rows, None], self._own.diagonal()[packed]
         else:
-            strips = [
-                _strip(features, rows, self.features, packed[at], self._origin, False)
-                for at in slices(len(packed), MOST_REFERENCES)
-            ]
+            found = _products((features, rows), (self.features, packed), self._origin)
             out[:, len(packed) :] = 0
-            out[:, : len(packed)] = np.hstack([strip.values for strip in strips])
-            row_squares = strips[0].row_squares
-            squares = np.concatenate([strip.reference_squares for strip in strips])
+            out[:, : len(packed)], row_squares, squares = found
         if self._cancels(squares) or not np.isfinite(row_squares).all():
             super().fill(out, features, rows, packed)
             return
         out *= 2
-        out[:, : len(packed)] -= row_squares[:, None] + squares
+        out[:, : len(packed)] -= row_squares + squares
         self._finish(out)
+
+    def screened_sums(
+        self, X: Floats, coefficients: Floats, threshold: float, threads: Threads
+    ) -> Floats:
+        """Approximate sums, on the same side of `threshold` as those in float64."""
+        rows, references = np.arange(len(X)), np.arange(len(coefficients))
+        # Underflow in float32, and all the rounding in float64.
+        least_error = self._gamma * self.depth * 1e-37 + 1e-13
+
+        @np.errstate(over="ignore", invalid="ignore")
+        def screen(at: slice) -> Floats:
+            found = _products((X, rows[at]), (self.features, references), self._origin, np.float32)
+            norms = self._gamma * (found.row_squares + found.reference_squares)
+            values = np.exp(2 * self._gamma * found.values - norms)
+            error = values * np.expm1(_ERROR_32 * norms + least_error) @ np.abs(coefficients)
+            sums = (values - self._shift) @ coefficients
+            is_sure = (np.abs(sums - threshold) > error) & np.isfinite(found.values).all(axis=1)
+            return np.where(is_sure, sums, np.nan)
+
+        sums = np.concatenate(threads.each(screen, slices(len(X), _SCREENED_ROWS)))
+        if len(unsure := np.isnan(sums).nonzero()[0]):
+            sums[unsure] = self.expand(X, unsure, references, coefficients, threads)
+        return sums
 
     def _cancels(self, squares: Floats) -> bool:
         return not self._gamma * float(squares.max()) <= LARGEST_NORM_FOR_PRODUCTS

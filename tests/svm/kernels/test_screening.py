@@ -73,3 +73,22 @@ def test_sums_keep_to_a_tolerance_although_the_series_gives_most(tolerance):
     )
     assert errors.max() <= tolerance
     assert errors.max() > 1e-12  # Plain float64 sums are closer.
+
+
+@pytest.mark.parametrize("unit", [1.0, 1e-25, 1e20])
+@pytest.mark.parametrize("gamma", [1e-7, 5e-4, 0.05])
+def test_wide_rows_on_the_border_and_beyond_the_range_of_float32(unit, gamma):
+    X, y = twonorm(140, 2100)
+    X = (X + 1e3) * unit
+    model = NuSVC(nu=0.8, gamma=gamma / unit**2).fit(X, y)
+    low, high = (X[model.predict(X) == label][:10] for label in (-1, 1))
+    rows = [X, X[:5] * 1e30]
+    for _ in range(30):
+        middle = (low + high) / 2
+        above = (model.decision_function(middle) > 0)[:, None]
+        low, high = np.where(above, low, middle), np.where(above, middle, high)
+        rows.append(middle)
+    rows = np.vstack(rows)
+    decisions = model.decision_function(rows)
+    is_clear = np.abs(decisions) > 1e-12  # of float64's own rounding
+    assert np.array_equal((model.predict(rows) > 0)[is_clear], decisions[is_clear] > 0)
