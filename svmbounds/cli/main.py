@@ -1,5 +1,7 @@
 """The `svmbounds` program: finds the command, and words its errors and warnings."""
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -25,6 +27,13 @@ COMMANDS = (
 
 class _Program(click.Group):
     """Imports a command only when it is asked for, so that each starts quickly."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # The libraries' objects are many and last to the end. Searching them for garbage, as they
+        # are imported and again at exit, would take a quarter of a small run.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
