@@ -31,6 +31,11 @@ class Workload(NamedTuple):
     goal: float
     only_liblinear: bool = False  # Kernel solvers take minutes here.
 
+    @property
+    def is_in_mean(self):
+        """No peer has the Laplacian kernel, so that ratio is mostly SciPy's slow distances."""
+        return self.options.get("kernel") != "laplacian"
+
 
 def fixed(load, prepare=np.ascontiguousarray):
     def draw(seed):
@@ -61,7 +66,9 @@ WORKLOADS = (
     Workload("wide Gaussian, 100 × 20,000", WIDE, rbf(0.3, 5e-5), 1.2, 2),
     Workload("5,000 × 784", partial(shifted, 5000, 784, 0.12), rbf(0.2, 1 / 784), 1.5, 3),
     Workload("polynomial, 5,000 × 20", partial(shifted, 5000, 20, 0.6), POLYNOMIAL, 8, 15),
-    Workload("Laplacian, 5,000 × 20", partial(shifted, 5000, 20, 0.6), LAPLACIAN, 8, 15),
+    Workload(
+        "Laplacian, 5,000 × 20 (not in the mean)", partial(shifted, 5000, 20, 0.6), LAPLACIAN, 8, 15
+    ),
     Workload("pure noise, 3,000 × 10", partial(shifted, 3000, 10, 0.0), rbf(0.5, 0.1), 1.5, 4),
     Workload(
         "linear, 20,000 × 500",
@@ -115,7 +122,7 @@ def main(rounds, only, tasks):
             continue
         for task, outcome in outcomes(workload, peers, tasks, rounds):
             rows[task].append(cells(workload, task, outcome))
-            ratios[task] += [outcome.ratio] * bool(outcome.counts)
+            ratios[task] += [outcome.ratio] * bool(outcome.counts and workload.is_in_mean)
             click.echo(f"{workload.name}, {task}: {outcome.ratio:.3g}×", err=True)
     for task, own in rows.items():
         print(f"\n### `{task}`")
