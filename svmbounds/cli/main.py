@@ -6,6 +6,7 @@ import importlib
 import io
 import sys
 import warnings
+from typing import Any
 
 import click
 
