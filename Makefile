@@ -3,7 +3,7 @@ PYTHON ?= python3
 # Rätsch's thirteen data sets, which cannot be shipped. Without them their rows are left out.
 DATA ?= ../shared/raetsch
 
-.PHONY: demo test lint benchmark figures audit
+.PHONY: demo test lint docs benchmark figures audit
 
 demo: .venv/installed
 	.venv/bin/svmbounds certify --example breast-cancer
@@ -16,6 +16,10 @@ lint: .venv-test/installed
 	.venv-test/bin/ruff format --check .
 	.venv-test/bin/mypy
 	.venv-test/bin/lint-imports
+
+docs: .venv-docs/installed
+	rm -rf build/site docs/reference/generated
+	.venv-docs/bin/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/site
 
 benchmark: .venv-bench/installed
 	.venv-bench/bin/python benchmarks/trainer.py --data $(DATA)
@@ -38,6 +42,7 @@ audit: .venv-audit/installed
 
 .venv/installed: PACKAGE = .
 .venv-test/installed: PACKAGE = .[test,lint]
+.venv-docs/installed: PACKAGE = .[docs]
 .venv-audit/installed: PACKAGE = .[audit]
 .venv-bench/installed: PACKAGE = .[bench]
 

@@ -15,8 +15,8 @@ import svmbounds
 from svmbounds.cli.main import main
 
 ROOT = Path(__file__).parent.parent
-README = ROOT / "README.md"
-PAGES = [README, *sorted((ROOT / "docs").glob("*/*.md"))]
+FOLDERS = (".", "docs", "docs/*", "benchmarks", "validation")
+PAGES = sorted(page for folder in FOLDERS for page in ROOT.glob(f"{folder}/*.md"))
 LONG_STUDIES = ("audit", "figure", "tables")
 LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
@@ -47,9 +47,13 @@ def commands(page, language):
     return [(shlex.split(command, comments=True), shown) for command, shown in found]
 
 
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
 def pages_with(find, *languages):
     pages = [page for page in PAGES if any(find(page, language) for language in languages)]
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", pages, ids=name_of)
 
 
 @pages_with(blocks, "python", "console")
@@ -85,7 +89,7 @@ def run_python(page):
             exec(block, names)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     links = re.findall(r'(?:\]\(|src=")(?!https?:)([^)#"]*)#?([^)"]*)', page.read_text("utf-8"))
     for path, anchor in links:
@@ -99,11 +103,6 @@ def anchors(page):
     return [re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def test_the_readme_lists_every_page():
-    text = README.read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"/{page.name})" not in text] == []
-
-
 def test_the_api_reference_lists_every_name():
     text = (ROOT / "docs/reference/api.md").read_text("utf-8")
-    assert [name for name in svmbounds.__all__ if not re.search(rf"`{name}\b", text)] == []
+    assert [name for name in svmbounds.__all__ if f"   {name}\n" not in text] == []

@@ -26,8 +26,8 @@ def pac_bayes_bound(margins: ArrayLike, delta: ArrayLike = 0.05) -> FloatOrArray
     Parameters
     ----------
     margins : array-like of shape (..., m)
-        y f(x) / (|w| sqrt(k(x, x))) for every training row. A bias is one more weight: add b² to
-        |w|² and 1 to k(x, x). The kernel must be fixed before the rows are seen.
+        y f(x) / (‖w‖ sqrt(k(x, x))) for every training row. A bias is one more weight: add b² to
+        ‖w‖² and 1 to k(x, x). The kernel must be fixed before the rows are seen.
     delta : float or array-like, default=0.05
         The chance of a miss, so that the confidence is 1 - delta.
 
