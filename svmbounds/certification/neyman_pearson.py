@@ -16,6 +16,7 @@ from svmbounds.bounds.threshold import positives_needed, threshold_rank
 from svmbounds.bounds.wording import confidence
 from svmbounds.svm.errors import FitRefusedError, SingleClassError
 from svmbounds.svm.introspection import last_step, with_last_step
+from svmbounds.svm.search import NuSearchCV
 
 from .refit import check_refittable, fit_clone, takes_kernel_matrix
 from .sample import Sample, class_position
@@ -237,11 +238,17 @@ class NeymanPearsonClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
 
 
 def about_class(model: Any, positive: Any) -> Any:
-    """Point a model's guaranteed sensitivity at `positive`, unless it names a class itself."""
+    """Point a model's guaranteed sensitivity or threshold at `positive`, if it names no class."""
     last = last_step(model)
-    if not isinstance(last, NeymanPearsonClassifier) or last.pos_label is not None:
+    if isinstance(last, NeymanPearsonClassifier):
+        name = "positive"
+    elif isinstance(last, NuSearchCV) and last.threshold is not None:
+        name = "pos_label"
+    else:
         return model
-    return with_last_step(model, clone(last).set_params(positive=positive))
+    if last.pos_label is not None:
+        return model
+    return with_last_step(model, clone(last).set_params(**{name: positive}))
 
 
 def _two_class_labels(y: Any) -> NDArray[Any]:

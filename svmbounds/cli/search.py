@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 @click.option(
     "--strategy",
     type=click.Choice(["auto", "cv", "25%", "10%", "0%"]),
-    help="auto estimates the Bayes risk and searches round it, as certify does. The others are "
+    help="auto estimates the Bayes risk and searches round it. The others are "
     "Steinwart's: cv tries every nu, and the rest keep ever closer to twice the risk.  "
     "[default: auto, or 25% with --bayes-risk]",
 )
@@ -83,6 +83,7 @@ def command(
         check_figure_path(plot)
     prepare_to_train()
     table = data.read()
+    svm.setdefault("kernel", "rbf")  # Its nu and gamma can be given to certify.
     svm = about_positive_class(svm, table.layout.classes)
     for remark in table.notes:
         note(remark)
@@ -121,11 +122,14 @@ def _summary(search: "NuSearchCV", strategy: str, table: "Table") -> dict[str, A
         labels = search.classes_.searchsorted(table.y[search.search_rows_])
         errors = (search.out_of_fold_predictions_ != labels).mean(axis=1)
     columns = (results["params"], errors, scores, results["status"], results["stage"])
+    scalings = results.get("scaling", [None] * len(scores))
+    kernel = "rbf" if search.kernel == "auto" else search.kernel
     return {
         "nu": search.best_params_["nu"],
         "relative_nu": search.best_params_.get("relative_nu", False),
         "gamma": search.best_params_.get("gamma"),
-        "kernel": search.kernel,
+        "kernel": search.best_params_.get("kernel", kernel),
+        "scaling": scalings[search.best_index_],
         "error": errors[search.best_index_],
         "scoring": scoring_of(search),
         "score": search.best_score_,
@@ -139,12 +143,14 @@ def _summary(search: "NuSearchCV", strategy: str, table: "Table") -> dict[str, A
             {
                 "nu": params["nu"],
                 "gamma": params.get("gamma"),
+                "kernel": params.get("kernel", kernel),
+                "scaling": scaling,
                 "error": None if math.isnan(score) else error,
                 "score": None if math.isnan(score) else score,
                 "status": status,
                 "stage": stage,
             }
-            for params, error, score, status, stage in zip(*columns, strict=True)
+            for params, error, score, status, stage, scaling in zip(*columns, scalings, strict=True)
         ],
     }
 
@@ -158,12 +164,15 @@ def _report(summary: dict[str, Any], search: "NuSearchCV") -> str:
         rows = f"a random {summary['search_rows']:,} of {rows}"
     result = f"error of {summary['error']:.1%}"
     if measure := _measure(search):
-        result = f"{measure} of {summary['score']:.1%} and an {result}"
+        score = summary["score"]
+        result = f"{measure} of {f'{-score:.3f}' if score < 0 else f'{score:.1%}'} and an {result}"
     lines = [
         f"Best: {', '.join(winner)} ({summary['kernel']} kernel), with a cross-validated {result}.",
         f"Strategy {summary['strategy']}: {len(summary['cells'])} settings, "
         f"{summary['folds']} folds, {rows}.",
     ]
+    if search.is_automatic:
+        lines.append("The first grid is the favourite: another must beat it by more than luck.")
     if summary["relative_nu"]:
         lines.append("nu is a share of each pair of classes' limit: pass it with --relative-nu.")
     if search.bayes_risk == "auto" and summary["bayes_risk"] is not None:
@@ -172,6 +181,8 @@ def _report(summary: dict[str, Any], search: "NuSearchCV") -> str:
             f"Pilot fits put the Bayes risk{weighted} at about {summary['bayes_risk']:.1%}."
         )
     caution = "The best of many results is optimistic. For one to quote, run svmbounds certify."
+    if summary["kernel"] == "rbf" and search.kernel != "auto":
+        lines.append("Unless certify is given a kernel, it searches as --kernel auto does.")
     return "\n".join([*lines, "", format_grids(search.cv_results_, measure), "", caution])
 
 

@@ -21,9 +21,9 @@ _SCORERS_OF_ONE_CLASS = ("f1", "precision", "recall", "jaccard", "average_precis
 
 def _kernel_name(given: str) -> str:
     kernel = _KERNEL_ALIASES.get(given.lower(), given.lower())
-    if kernel not in KERNELS:
+    if kernel not in (*KERNELS, "auto"):
         raise click.BadParameter(
-            f"{given!r} is not one of {', '.join(KERNELS)}, or LIBSVM's 0 to 4."
+            f"{given!r} is not one of auto, {', '.join(KERNELS)}, or LIBSVM's 0 to 4."
         )
     return kernel
 
@@ -79,7 +79,9 @@ _OPTIONS = {
         "-t",
         type=_kernel_name,
         metavar="KERNEL",
-        help=f"{', '.join(KERNELS)}, or LIBSVM's number.  [default: rbf]",
+        help=f"{', '.join(KERNELS)}, or LIBSVM's number. auto chooses the kernel and scaling too, "
+        "and gives probabilities; with --nu, --gamma or -c it means rbf.  "
+        "[default: auto, but rbf for search]",
     ),
     "degree": click.option(
         "--degree", "-d", type=click.IntRange(min=1), help="Of the poly kernel.  [default: 3]"
@@ -106,16 +108,22 @@ _OPTIONS = {
         metavar="N",
         help="Stop a fit after this many steps.",
     ),
+    "threshold": click.option(
+        "--threshold",
+        type=click.FloatRange(0, 1, min_open=True, max_open=True),
+        metavar="P",
+        help="Answer the positive class where its probability is above P.  [default: 0.5]",
+    ),
     "class_weight": click.option(
         "--class-weight",
         type=click.Choice(["balanced"]),
-        help="Give every class the same total weight in training, and search by balanced accuracy.",
+        help="Give every class the same total weight, and search by balanced accuracy.",
     ),
     "scoring": click.option(
         "--scoring",
         metavar="NAME",
         help="What the search maximises: accuracy, balanced-accuracy, auc, or any of "
-        "scikit-learn's scorers.  [default: accuracy]",
+        "scikit-learn's scorers.  [default: log loss, or accuracy with a named kernel]",
     ),
     "select": click.option(
         "--select",
@@ -150,7 +158,9 @@ def svm_options(command: Command) -> Command:
 def about_positive_class(
     svm: dict[str, Any], classes: Sequence[Any], positive: Any = None
 ) -> dict[str, Any]:
-    """Point a scorer such as f1 at the positive class. By name it is about the label 1."""
+    """Point a threshold, or a scorer such as f1, at the positive class."""
+    if "threshold" in svm:
+        svm = svm | {"pos_label": positive}
     name = svm.get("scoring")
     if name not in _SCORERS_OF_ONE_CLASS or len(classes) != 2:
         return svm

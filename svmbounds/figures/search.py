@@ -9,7 +9,7 @@ from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from svmbounds.figures.search_grids import Grid, failure_key, loss_name, stage_grids
+from svmbounds.figures.search_grids import Grid, failure_key, loss_name, percent_losses, stage_grids
 from svmbounds.figures.style import house_style, new_figure
 
 
@@ -33,7 +33,7 @@ def draw_search(cv_results: Mapping[str, Any], measure: str | None = None) -> Fi
     height = max(len(grid.error) for grid in grids)
     figure = new_figure(max(1.4 + 0.44 * sum(widths), 5.5), max(1.5 + 0.27 * height, 3.0))
     panels = figure.subplots(1, len(grids), width_ratios=widths, squeeze=False)[0]
-    errors = 100 * (1 - np.asarray(cv_results["mean_test_score"]))
+    errors = percent_losses(cv_results)
     least = np.nanmin(errors)
     # The differences that matter are those near the best error.
     shades = PowerNorm(0.5, vmin=least, vmax=max(np.nanmax(errors), least + 1))

@@ -16,7 +16,7 @@ FAILURES = {
 
 @dataclass(frozen=True)
 class Grid:
-    """`error` is 100 × (1 − score), and `text` is what to write in each cell and along the axes."""
+    """`error` holds `percent_losses`, and `text` what to write in each cell and along the axes."""
 
     title: str
     error: pd.DataFrame
@@ -24,10 +24,16 @@ class Grid:
     winner: tuple[int, int] | None
 
 
+def percent_losses(cv_results: Mapping[str, Any]) -> Any:
+    """100 × (1 − score), or 100 × the loss if the scores are negated losses."""
+    scores = np.asarray(cv_results["mean_test_score"])
+    return 100 * ((np.nanmax(scores) >= 0) - scores)
+
+
 def stage_grids(cv_results: Mapping[str, Any]) -> list[Grid]:
     """Split `NuSearchCV.cv_results_` by stage. A grid includes what other stages scored in it."""
     cells = pd.DataFrame(cv_results["params"]).assign(
-        error=100 * (1 - np.asarray(cv_results["mean_test_score"])),
+        error=percent_losses(cv_results),
         **{name: cv_results[name] for name in ("status", "stage", "rank_test_score")},
     )
     has_width = "gamma" in cells
@@ -45,9 +51,13 @@ def stage_grids(cv_results: Mapping[str, Any]) -> list[Grid]:
     titles = [
         f"{stage.capitalize()} stage" if is_staged else "Settings tried" for stage in cells["stage"]
     ]
+    if "scaling" in cv_results:
+        recipes = zip(cells["kernel"], cv_results["scaling"], strict=True)
+        titles = [kernel + (f", {scaling}" if scaling else "") for kernel, scaling in recipes]
     grids = []
     for title, own in cells.groupby(np.array(titles), sort=False):
-        inside = cells[cells["nu"].isin(own["nu"]) & cells["gamma"].isin(own["gamma"])]
+        is_shared = cells["nu"].isin(own["nu"]) & cells["gamma"].isin(own["gamma"])
+        inside = cells[is_shared] if is_staged else own
         error = inside.pivot(index="nu", columns="gamma", values="error")
         text = inside.pivot(index="nu", columns="gamma", values="text").fillna("")
         text.index = [f"{nu:.3g}" for nu in text.index]
@@ -67,7 +77,8 @@ def failure_key(cv_results: Mapping[str, Any]) -> str:
 
 def loss_name(measure: str | None) -> str:
     """Say what the cells hold, if the search maximised `measure` and not the accuracy."""
-    return "error" if measure is None else f"1 − {measure}"
+    is_loss = measure is None or measure == "log loss" or measure.startswith("neg_")
+    return (measure or "error").removeprefix("neg_") if is_loss else f"1 − {measure}"
 
 
 def format_grids(cv_results: Mapping[str, Any], measure: str | None = None) -> str:

@@ -32,22 +32,25 @@ def predict_table(model: Any, table: Table) -> NDArray[Any]:
 
 
 def score_columns(model: Any, table: Table, positive: int | None) -> Columns:
-    """Give the model's probabilities, or else its decision values, under their column names.
+    """Give the model's decision values and probabilities, under their column names.
 
-    Of two classes there is one column, which is higher for the class at position `positive`.
+    Of two classes each has one column, which is higher for the class at position `positive`.
     """
     classes = np.asarray(model.classes_)
     answers = predict(model, model_input(model, table.X), classes)
-    kind, values = "probability", answers.probabilities
-    if values is None:
-        kind, values = "score", answers.scores
-    if values is None:
+    kinds = {"score": answers.scores, "probability": answers.probabilities}
+    if answers.probabilities is not None and not hasattr(model, "decision_function"):
+        del kinds["score"]
+    columns: dict[str, NDArray[Any]] = {}
+    for kind, values in kinds.items():
+        if values is not None and len(classes) > 2:
+            columns |= {f"{kind} {label}": values[:, code] for code, label in enumerate(classes)}
+        elif values is not None:
+            both = np.column_stack([-values, values]) if values.ndim == 1 else values
+            columns[kind] = both[:, positive]
+    if not columns:
         raise ValueError("This model gives no score for each class. Leave out --scores.")
-    if len(classes) > 2:
-        return {f"{kind} {label}": column for label, column in zip(classes, values.T, strict=True)}
-    if values.ndim == 1:
-        values = np.column_stack([-values, values])
-    return {kind: values[:, positive]}
+    return columns
 
 
 def write_predictions(

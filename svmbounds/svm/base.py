@@ -108,7 +108,7 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
         check_parameters(self)
         X, y = training_rows(self, X, y)
         labels = weigh_labels(y, sample_weight, getattr(self, "class_weight", None))
-        is_gram = kernel_facts(self.kernel).is_precomputed
+        X, is_gram = self._fit_scaling(X, labels), kernel_facts(self.kernel).is_precomputed
         if is_gram and sparse.issparse(X):
             raise ValueError("A precomputed kernel cannot be sparse. Pass X.toarray().")
         self.gamma_ = self._resolve_gamma(X, labels.weights)
@@ -147,6 +147,13 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.sample_weighted_ = sample_weight is not None and bool(
             np.any(np.asarray(sample_weight) != 1)
         )
+
+    def _fit_scaling(self, X: Matrix, labels: Labels) -> Matrix:
+        """Learn any map from the checked rows to those that the kernel sees, and apply it."""
+        return X
+
+    def _scaled(self, X: Matrix) -> Matrix:
+        return X
 
     def _resolve_gamma(self, X: Matrix, weights: Floats | None) -> float:
         facts = kernel_facts(self.kernel)
@@ -199,6 +206,7 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
         X = new_rows(self, X)
         if self._hyperplanes is None:  # Otherwise any NaN or infinity shows in the result.
             X = finite_rows(X)
+        X = self._scaled(X)
         self.kernel_.check_domain(X)
         with Threads(self.n_jobs) as threads:
             for values in expansions(self, X, threads, tolerance):

@@ -1,5 +1,6 @@
 """One view of any model: what its pipelines and searches hold, and the facts of its SVM."""
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from svmbounds._core.arrays import Floats
 
 from .base import SupportVectorClassifier
+from .calibrated import CalibratedNuSVC
 from .estimators import HardMarginSVC, NuSVC
 from .kernels import Kernel
 from .kernels.facts import kernel_facts
@@ -43,6 +45,11 @@ def take_apart(model: Any) -> PipelineParts:
         elif hasattr(model, "best_estimator_"):
             searches.append(model)
             model = model.best_estimator_
+        elif isinstance(model, CalibratedNuSVC) and model.scaler_ is not None:
+            steps.append(model.scaler_)
+            model = copy.copy(model)
+            model.scaler_ = None
+            vars(model).pop("feature_names_in_", None)
         else:
             return PipelineParts(tuple(steps), tuple(searches), model)
 
@@ -72,7 +79,7 @@ def fitted_parts(model: Any) -> Iterator[Any]:
         folds = model.calibrated_classifiers_
         inner = [part for fold in folds for part in (fold.estimator, *fold.calibrators)]
     else:
-        inner = [vars(model).get("estimator_")]
+        inner = [vars(model).get(name) for name in ("estimator_", "scaler_")]
     for part in inner:
         yield from fitted_parts(part)
 
@@ -223,6 +230,9 @@ def describe_settings(classifier: Any) -> dict[str, Any]:
         settings["C"] = float(classifier.C) if np.isfinite(classifier.C) else "inf"
     if uses_gamma(classifier):
         settings["gamma"] = fitted_gamma(classifier)
+    if isinstance(classifier, CalibratedNuSVC):
+        settings["scaling"] = classifier.scaling or "none"
+        settings |= {"threshold": float(classifier.threshold)} if classifier.threshold else {}
     if "degree" in kernel_facts(kernel).parameters:
         settings |= {"degree": int(classifier.degree), "coef0": float(classifier.coef0)}
     return settings

@@ -49,7 +49,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         """Score the features of `X` against the labels `y`."""
         check_select(self.k)
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
-        self.scores_ = _between_class_share(X, np.unique(y, return_inverse=True)[1])
+        self.scores_ = between_class_share(X, np.unique(y, return_inverse=True)[1])
         # Rounded, so that the last bits cannot decide between the two columns of a yes-or-no text.
         best = np.argsort(-self.scores_.round(12), kind="stable")[: self.k]
         self.support_ = np.isin(np.arange(X.shape[1]), best)
@@ -73,7 +73,7 @@ def check_select(count: Any, kernel: Any = None) -> None:
         raise ValueError(f"select={count!r} must be a whole number of features, 1 or more.")
 
 
-def _between_class_share(X: Any, labels: Any) -> Floats:
+def between_class_share(X: Any, labels: Any) -> Floats:
     rows = len(labels)
     if not sparse.issparse(X):
         X = X - X[0]  # An offset would cost digits, and a constant column becomes exactly 0.

@@ -71,6 +71,11 @@ _RULES: dict[str, Rule] = {
         "False: for probabilities, use "
         "sklearn.calibration.CalibratedClassifierCV(model, ensemble=False)",
     ),
+    "threshold": (lambda v: v is None or 0 < _number(v) < 1, "a probability between 0 and 1"),
+    "scaling": (
+        lambda v: v is None or _among(v, "ranks", "relevance"),
+        "'ranks', 'relevance' or None",
+    ),
     "relative_nu": _SWITCH,
     "fit_intercept": _SWITCH,
     "break_ties": _SWITCH,

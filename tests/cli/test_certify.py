@@ -25,7 +25,9 @@ def test_the_example_is_searched_and_says_so():
     assert all(
         row.keys() >= {"low", "high", "guarantee", "note"} for row in result["bounds"].values()
     )
-    assert "A search by cross-validation chose nu and gamma." in " ".join(result["notes"])
+    assert "A search by cross-validation chose the kernel, the scaling, nu and gamma" in " ".join(
+        result["notes"]
+    )
 
 
 def test_the_report_opens_with_the_sentence_and_names_label_and_encoding():

@@ -23,7 +23,13 @@ def search(tmp_path):
 
 def test_it_prints_and_draws_the_winner_that_certify_would_train(search, tmp_path):
     result = search("--plot", tmp_path / "grid.png")
-    best = default_pipeline().fit(X, y)["svm"].best_params_
+    best = (
+        default_pipeline(
+            kernel="rbf",
+        )
+        .fit(X, y)["svm"]
+        .best_params_
+    )
     assert result.stdout.startswith(f"Best: nu = {best['nu']:g}, gamma = {best['gamma']:g} ")
     assert "* the winner" in result.stdout
     assert (tmp_path / "grid.png").read_bytes().startswith(b"\x89PNG")

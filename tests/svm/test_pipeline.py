@@ -26,7 +26,9 @@ def test_a_cost_does_not_go_with_the_settings_of_nu(settings):
 @pytest.mark.parametrize(
     ("settings", "ending"),
     [
-        ({}, "chose nu and gamma."),
+        ({}, "chose the kernel, the scaling, nu and gamma for the best log loss."),
+        ({"kernel": "rbf"}, "chose nu and gamma."),
+        ({"nu": "auto"}, "chose gamma."),
         ({"gamma": "scale"}, "chose nu."),
         ({"kernel": "poly"}, "chose nu."),
         ({"kernel": "poly", "coef0": 1}, "chose nu and gamma."),
@@ -47,8 +49,9 @@ def test_three_rows_of_a_third_class_do_not_cap_nu_for_the_others():
     labels = rng.integers(2, size=10_600)
     rows = rng.normal(size=(10_600, 2)) + 2**0.5 * labels[:, None]
     X, y = np.r_[rows[:600], rng.normal(size=(3, 2)) + 6], np.r_[labels[:600], 2, 2, 2]
-    model = default_pipeline().fit(X, y)
-    assert model.score(rows[600:], labels[600:]) > 0.82
+    for kernel in ("auto", "rbf"):
+        model = default_pipeline(kernel=kernel).fit(X, y)
+        assert model.score(rows[600:], labels[600:]) > 0.82
     assert model["svm"].best_params_["relative_nu"]
 
 

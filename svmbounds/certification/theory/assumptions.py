@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from svmbounds.certification.results import UNDECLARED
 from svmbounds.certification.sample import Indices, Sample
+from svmbounds.svm.calibrated import CalibratedNuSVC
 from svmbounds.svm.introspection import (
     PipelineParts,
     class_weights,
@@ -178,6 +179,8 @@ def _against_any_theorem(fit: Fit) -> list[str]:
         objections.append("rows of one group are not independent")
     if fit.sampled_by_class:
         objections.append("the rows were sampled by class")
+    if isinstance(fit.svm, CalibratedNuSVC):
+        objections.append("the model answers by its probabilities, not by the SVM's sign")
     if fit.settings_tried is None:
         objections.append(UNDECLARED)
     return objections

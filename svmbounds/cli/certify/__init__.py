@@ -56,7 +56,7 @@ def command(
 
     DATA is delimited text, a workbook, or a Stata, SPSS, Parquet, ARFF or LIBSVM file, or -
     for standard input. The label is its last column. Numbers are standardised, text is one-hot
-    encoded, and nu and gamma are chosen by cross-validation unless they are given.
+    encoded, and the kernel, nu and gamma are chosen by cross-validation unless they are given.
     """
     inputs = [data.path, study.test, study.unlabelled, libsvm_model]
     if inputs.count("-") > 1:
@@ -67,6 +67,8 @@ def command(
         )
     if study.sensitivity and outputs.save_libsvm:
         raise click.UsageError("A LIBSVM file has no place for the threshold of --sensitivity.")
+    if study.sensitivity and "threshold" in svm:
+        raise click.UsageError("--sensitivity sets the threshold itself, so leave out --threshold.")
     if study.test_sheet is not None and study.test is None:
         warnings.warn(
             "Without --test, --test-sheet has no effect. For a sheet of DATA, give DATA to --test.",
@@ -74,7 +76,9 @@ def command(
         )
     if quiet:
         silence_notes()
-    outputs.check(inputs, svm.get("kernel", "rbf"), with_test=bool(study.test))
+    outputs.check(
+        inputs, svm.get("kernel", "auto").replace("auto", "rbf"), with_test=bool(study.test)
+    )
 
     from svmbounds.progress import stage
 
@@ -94,7 +98,7 @@ def command(
         positive = class_meant(training, arguments["positive"], arguments["prevalence"])
         svm = about_positive_class(svm, training.layout.classes, positive)
         settings = svm | {"random_state": seed, "n_jobs": jobs, "verbose": not quiet}
-        model, how = _model(training, libsvm_model, settings)
+        model, how = _model(training, libsvm_model, settings, for_libsvm=bool(outputs.save_libsvm))
         if study.sensitivity is not None:
             model = NeymanPearsonClassifier(
                 model, sensitivity=study.sensitivity, delta=study.delta, random_state=seed
@@ -109,7 +113,7 @@ def command(
             progress=not quiet,
         )
 
-    is_weighted = libsvm_model or study.sensitivity or "class_weight" in svm
+    is_weighted = libsvm_model or study.sensitivity or svm.keys() & {"class_weight", "threshold"}
     result = Result(
         certificate, tables, how, seed, "" if is_weighted else advise_on_weights(certificate)
     )
@@ -120,7 +124,9 @@ def command(
         outputs.write(result)
 
 
-def _model(training: Table, libsvm_model: str | None, settings: dict[str, Any]) -> tuple[Any, str]:
+def _model(
+    training: Table, libsvm_model: str | None, settings: dict[str, Any], *, for_libsvm: bool
+) -> tuple[Any, str]:
     """Give the model to certify, and sentences on how it is made."""
     if libsvm_model is not None:
         from svmbounds.io.libsvm.read_model import import_libsvm_model
@@ -131,6 +137,12 @@ def _model(training: Table, libsvm_model: str | None, settings: dict[str, Any]) 
     from svmbounds.svm.pipeline import default_pipeline, describe_training
 
     model, rows = default_pipeline(**settings), len(training.y)
+    if for_libsvm and getattr(model[-1], "is_automatic", False):
+        # LIBSVM has no Laplacian kernel, and it chooses among many classes by votes.
+        if len(training.layout.classes) == 2:
+            model[-1].set_params(kernels=("rbf",))
+        else:
+            model = default_pipeline(**dict(settings, kernel="rbf"))
     if "scoring" in settings and not is_search(model[-1]):
         warnings.warn(
             "Nothing is searched with these settings, so --scoring has no effect.", stacklevel=1

@@ -17,7 +17,7 @@ from svmbounds.experiments.steinwart.tables import settings_table
 from svmbounds.svm.errors import FitRefusedError
 from svmbounds.svm.estimators import NuSVC
 from svmbounds.svm.search.estimator import GridEdgeWarning, NuSearchCV
-from svmbounds.svm.search.fold_fitter import fit_status
+from svmbounds.svm.search.winner import fit_status
 
 SEARCHES = (*PAPER_SEARCHES, "auto")
 TRAINING_SETS = 5

@@ -13,7 +13,7 @@ from svmbounds._core.arrays import Floats
 from svmbounds.experiments.blocks import trial_blocks
 from svmbounds.experiments.runner import StudyRunner
 from svmbounds.svm.estimators import NuSVC
-from svmbounds.svm.search.fold_fitter import fit_status
+from svmbounds.svm.search.winner import fit_status
 
 SIZES = (100, 400, 1600)
 NUS = tuple(round(0.05 * k, 2) for k in range(2, 20))

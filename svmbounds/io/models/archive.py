@@ -20,6 +20,7 @@ from svmbounds.io.atomic import atomic_path
 from svmbounds.io.models.codec import Arrays, decode, encode
 from svmbounds.io.source import check_size
 from svmbounds.io.table import Layout
+from svmbounds.svm.calibrated import CalibratedNuSVC
 from svmbounds.svm.fingerprint import fingerprint
 from svmbounds.svm.introspection import describe_settings, final_classifier, fitted_parts, is_svm
 from svmbounds.svm.kernels.facts import kernel_facts
@@ -27,7 +28,7 @@ from svmbounds.svm.one_vs_one import fits_together
 from svmbounds.svm.prepare import Preparer
 
 FORMAT = "svmbounds-model"
-VERSION = 2
+VERSION = 3
 
 _INDEX = "model.json"
 _SETTINGS = ("kernel", "nu", "C", "gamma")
@@ -191,6 +192,8 @@ def _check_shapes(svm: Any) -> None:
             or svm.support_vectors_.shape == (vectors, svm.n_features_in_)
         )
     )
+    if isinstance(svm, CalibratedNuSVC) and svm.scaler_ is not None:
+        fits &= svm.scaler_.weights_.shape == (svm.n_features_in_,)
     if not fits:
         raise ValueError("its arrays do not fit together")
 

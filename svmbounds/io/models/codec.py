@@ -17,10 +17,12 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 
 from svmbounds.certification.neyman_pearson import NeymanPearsonClassifier
+from svmbounds.svm.calibrated import CalibratedNuSVC
 from svmbounds.svm.estimators import SVC, HardMarginSVC, NuSVC
 from svmbounds.svm.imported import ImportedNuSVC, ImportedSVC
 from svmbounds.svm.introspection import final_classifier, fitted_parts, is_libsvm, unwrapped
 from svmbounds.svm.prepare import KernelColumns, Preparer
+from svmbounds.svm.relevance import RelevanceScaler
 from svmbounds.svm.selection import FeatureSelector
 
 Arrays = dict[str, NDArray[Any]]
@@ -30,6 +32,8 @@ _CLASSES: dict[str, Any] = {
     "NuSVC": NuSVC,
     "HardMarginSVC": HardMarginSVC,
     "SVC": SVC,
+    "CalibratedNuSVC": CalibratedNuSVC,
+    "RelevanceScaler": RelevanceScaler,
     "Preparer": Preparer,
     "KernelColumns": KernelColumns,
     "FeatureSelector": FeatureSelector,

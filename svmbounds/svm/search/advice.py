@@ -11,7 +11,8 @@ from svmbounds.svm.errors import (
     VanishedMarginError,
 )
 
-from .scoreboard import Scoreboard, Trial
+from .scoreboard import Scoreboard
+from .trials import Trial
 
 _ADVICE = {
     "infeasible": "With these labels nu can be at most {limit:.3g}. Lower it. Or pass "

@@ -11,7 +11,8 @@ import numpy as np
 
 from svmbounds._core.arrays import Floats
 
-from .scoreboard import Scoreboard, Trial
+from .scoreboard import Scoreboard
+from .trials import Trial
 
 # Values come from two fixed lists, so that a search meets its old cells again and ends.
 # ν is a share of its feasible limit, which suits any imbalance.

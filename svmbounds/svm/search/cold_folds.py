@@ -11,9 +11,7 @@ from svmbounds._core.arrays import Floats, Indices
 from svmbounds.svm import one_vs_one
 from svmbounds.svm.base import SupportVectorClassifier
 from svmbounds.svm.decision import SIGNS_ONLY, rows_per_block
-from svmbounds.svm.errors import (
-    SingleClassError,
-)
+from svmbounds.svm.errors import SingleClassError
 from svmbounds.svm.kernels.facts import kernel_facts
 from svmbounds.svm.kernels.stored import StoredGram
 from svmbounds.svm.matrices import Matrix
@@ -29,6 +27,20 @@ class FoldOutput(NamedTuple):
     predictions: Indices  # into the sorted classes
     decisions: Floats | None  # as `decision_function` gives them by default
     converged: bool = True
+
+
+def training_labels(
+    y: Any, sample_weight: Floats, train: Indices, class_weight: Any
+) -> Labels | SingleClassError:
+    """Weigh a fold's training rows, numbered as among all the rows."""
+    if not len(train):
+        return SingleClassError("A fold has no rows to train on. Use fewer folds.")
+    try:
+        labels = weigh_labels(y[train], sample_weight[train], class_weight)
+    except SingleClassError as error:
+        return error
+    weights = np.asarray(np.bincount(train, labels.weights, len(y)), np.float64)
+    return replace(labels, members=[np.unique(train[m]) for m in labels.members], weights=weights)
 
 
 class ColdFolds:
@@ -48,18 +60,7 @@ class ColdFolds:
         self._wants_decisions, self._break_ties = decisions, template.break_ties
         self.classes, self.mergeable = np.unique(y), comparable_rows(X, template.kernel)
         class_weight = getattr(template, "class_weight", None)
-        self.labels = [self._training_labels(train, class_weight) for train in trains]
-
-    def _training_labels(self, train: Indices, class_weight: Any) -> Labels | SingleClassError:
-        """With the rows numbered as in all of `X`."""
-        try:
-            labels = weigh_labels(self._y[train], self._weights[train], class_weight)
-        except SingleClassError as error:
-            return error
-        weights = np.asarray(np.bincount(train, labels.weights, len(self._y)), np.float64)
-        return replace(
-            labels, members=[np.unique(train[m]) for m in labels.members], weights=weights
-        )
+        self.labels = [training_labels(y, self._weights, train, class_weight) for train in trains]
 
     @cached_property
     def _training_classes(self) -> list[Classes | None]:
@@ -89,10 +90,10 @@ class ColdFolds:
             (decisions(rows[run]) for run in runs), labels.classes, fits.converged.all()
         )
 
-    def from_rows(self, model: Any, index: int, rows: Indices) -> FoldOutput:
-        """The same by an ordinary fit."""
-        train = self._trains[index]
-        X = self._X[:, train] if kernel_facts(model.kernel).is_precomputed else self._X
+    def from_rows(self, model: Any, index: int, rows: Indices, X: Matrix = None) -> FoldOutput:
+        """The same by an ordinary fit. `X` has all the rows, if the fold prepares its own."""
+        train, X = self._trains[index], self._X if X is None else X
+        X = X[:, train] if kernel_facts(model.kernel).is_precomputed else X
         model._fit(X[train], self._y[train], self._weights[train])
         runs = model._pair_decisions(X[rows], 0.0 if self._wants_decisions else SIGNS_ONLY)
         return self._output(runs, model.classes_, model.converged_)

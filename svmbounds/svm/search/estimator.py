@@ -1,7 +1,8 @@
 """Choosing nu and the kernel's width by cross-validation."""
 
+import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,7 +13,9 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from svmbounds._core.lanes import width
 from svmbounds.progress import stage
+from svmbounds.svm.calibrated import CalibratedNuSVC
 from svmbounds.svm.estimators import NuSVC
 from svmbounds.svm.kernels.stored import StoredGram
 from svmbounds.svm.selection import FeatureSelector, check_select
@@ -21,13 +24,17 @@ from svmbounds.svm.validation import check_parameters, training_rows, weigh_labe
 from .advice import edge_message, refusal
 from .fold_fitter import FoldFitter
 from .fold_scorer import FoldScorer
-from .scoreboard import Scoreboard, Trial
+from .kernel_choice import KernelChoice
+from .scoreboard import Scoreboard
 from .scoring import FAST_SCORINGS, Scoring, check_scoring_suits, checked_scoring
-from .settings import check_search, given_values, grid_axes
+from .settings import check_automatic, check_search, given_values, grid_axes
 from .splits import SearchData, prepare_search
 from .strategies import run_strategy
+from .trials import Trial, TrialRecord
 from .winner import train_winner
 
+SEARCH_ROWS = 2000
+_AUTOMATIC_FOLDS = 5
 _MODEL_PARAMETERS = (
     *("kernel", "degree", "coef0", "q", "fit_intercept"),
     *("class_weight", "tol", "cache_size", "max_iter"),
@@ -44,11 +51,20 @@ def _refits(search: Any) -> bool:
     return True
 
 
+def _has_probabilities(search: Any) -> bool:
+    if not search.is_automatic:
+        raise AttributeError('Only kernel="auto" gives probabilities, with no nu or gamma named.')
+    return _refits(search)
+
+
 class NuSearchCV(ClassifierMixin, BaseEstimator):
     """A `NuSVC` whose `nu` and `gamma` are chosen by cross-validation, coarse then fine.
 
     The best `nu` is a little above twice the Bayes risk, the least error that any classifier can
     reach (Steinwart, 2002). Knowing that risk, or estimating it, shortens the search.
+
+    With `kernel="auto"` it also chooses the kernel and the scaling of the features, which should
+    be standardised. It goes by log loss, and its winner is a `CalibratedNuSVC`, with probabilities.
 
     Parameters
     ----------
@@ -60,7 +76,8 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
         search of our own, which is the one to use when in doubt.
     cv : int, splitter, iterable of splits or None, default=10
         An int gives shuffled, stratified folds, which keep groups whole if `fit` gets `groups`.
-        None gives ten of them, or five for more than two classes in 1,000 rows or more.
+        None gives ten of them, or five for more than two classes in 1,000 rows or more, and for
+        `kernel="auto"`.
     n_jobs : int or None
         Threads. The result does not depend on them.
     nu, gamma : float, list of floats or None
@@ -70,18 +87,27 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
         As for `NuSVC`. None turns it on where the strategy "cv" chooses `nu` for more than two
         classes, so that the rarest class does not cap `nu` for all pairs.
     scoring : str, callable or None
-        What to maximise: any scikit-learn scorer. None means accuracy. "accuracy",
-        "balanced_accuracy" and "roc_auc" are several times faster than the others. The method
-        `score` gives the accuracy in any case.
+        What to maximise: any scikit-learn scorer. None means accuracy, or "neg_log_loss" for
+        `kernel="auto"`. These, "balanced_accuracy" and "roc_auc" are several times faster than
+        the others. The method `score` gives the accuracy in any case.
     select : int or None
         Keep this many features, which a `FeatureSelector` picks anew in every fold.
         `best_estimator_` is then a pipeline of the steps "select" and "svm".
     refit : bool, default=True
         Train the winner on all the rows. Without that, the search cannot predict.
-    kernel, degree, coef0, q, fit_intercept, class_weight, tol, cache_size, max_iter
-        As for `NuSVC`.
+    kernel : str, default="rbf"
+        As for `NuSVC`, or "auto". That means "rbf" once `nu`, `gamma` or a `strategy` is named.
+    kernels : sequence of "laplacian" and "rbf", default=("laplacian", "rbf")
+        Those that "auto" chooses among. It favours the first.
+    rescale : bool, default=True
+        Let "auto" try ranks and relevance weights.
+    threshold, pos_label
+        As for `CalibratedNuSVC`. They need "auto".
+    degree, coef0, q, fit_intercept, class_weight, tol, cache_size, max_iter
+        As for `NuSVC`. With "auto", `class_weight` multiplies the probabilities in `predict`.
     max_rows : int or None
         Search on a stratified subsample of this size. The winner is still trained on every row.
+        None means all the rows, or 2,000 for "auto".
     random_state : int, RandomState or None
         Seeds the subsample and the folds of an int `cv`, together with the data. None means 0.
     verbose : bool, default=False
@@ -95,6 +121,8 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
     cv_results_ : dict of arrays
         As for `GridSearchCV`, without timings, plus each cell's `stage` and `status`: "converged",
         or else "infeasible", "collapsed" or "unconverged", which score NaN and never win.
+        "auto" lists only cells that converged, and adds their `scaling` and the `handicap` that is
+        added to their log loss for the ranking.
     scoring_ : str or callable
         `scoring`, under scikit-learn's name.
     n_iter_ : array
@@ -109,6 +137,8 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
         Indices into `classes_`, and -1 where there is no prediction.
     out_of_fold_scores_ : array of cells by search rows, or None
         The decision values, and NaN where there is none. None for more than two classes.
+    out_of_fold_probabilities_ : array of cells by search rows by classes, or None
+        Only "auto" has them.
 
     References
     ----------
@@ -132,7 +162,12 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
     select: int | None = None
     refit = True
     scoring_: Scoring = "accuracy"
+    kernels: Sequence[str] = ("laplacian", "rbf")
+    rescale = True
+    threshold: float | None = None
+    pos_label: Any = None
     out_of_fold_scores_: Any = None
+    out_of_fold_probabilities_: Any = None
 
     def __init__(
         self,
@@ -148,6 +183,10 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
         select: int | None = None,
         refit: bool = True,
         kernel: str = "rbf",
+        kernels: Sequence[str] = kernels,
+        rescale: bool = True,
+        threshold: float | None = None,
+        pos_label: Any = None,
         degree: int = 3,
         coef0: float = 0.0,
         q: float | None = None,
@@ -172,6 +211,10 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
         self.select = select
         self.refit = refit
         self.kernel = kernel
+        self.kernels = kernels
+        self.rescale = rescale
+        self.threshold = threshold
+        self.pos_label = pos_label
         self.degree = degree
         self.coef0 = coef0
         self.q = q
@@ -211,48 +254,96 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
             If the winner is on the edge of the grid.
         """
         check_search(self.strategy, self.bayes_risk, self.cv, self.max_rows, self.refit)
-        scoring, template = checked_scoring(self.scoring), self._template()
+        check_automatic(self.is_automatic, self.threshold, self.class_weight, self.kernels)
+        scoring, template = checked_scoring(self.scoring, self.is_automatic), self._template()
         check_parameters(template)
         if self.select is not None:
             check_select(self.select, self.kernel)
         rows, labels = training_rows(self, X, y)
         class_count = len(weigh_labels(labels, sample_weight, self.class_weight).classes)
         check_scoring_suits(scoring, class_count)
-        if self.relative_nu is None and self.strategy == "cv" and self._given_nus() is None:
+        cv, max_rows = self.cv, self.max_rows
+        if self.is_automatic:
+            cv, max_rows = _AUTOMATIC_FOLDS if cv is None else cv, max_rows or SEARCH_ROWS
+            template.class_weight = "balanced"
+        elif self.relative_nu is None and self.strategy == "cv" and self._given_nus() is None:
             template.relative_nu = class_count > 2
         data = prepare_search(
             *(template, rows, labels, sample_weight, groups),
-            cv=self.cv,
-            max_rows=self.max_rows,
+            cv=cv,
+            max_rows=max_rows,
             random_state=self.random_state,
             select=self.select,
+            any_folds=self.is_automatic,
         )
+        if self.is_automatic:
+            self._choose_kernel(data, scoring, X, labels, sample_weight)
+        else:
+            self._choose_on_grid(template, data, scoring, X, y, sample_weight)
+        return self
+
+    @property
+    def is_automatic(self) -> bool:
+        """Whether the search chooses the kernel, and gives probabilities."""
+        is_open = self.nu is None and self.gamma is None and self.strategy == "cv"
+        return is_open and self.kernel == "auto"
+
+    def _choose_on_grid(
+        self, template: NuSVC, data: SearchData, scoring: Scoring, X: Any, y: Any, weights: Any
+    ) -> None:
         board, bayes_risk = self._search(template, data, scoring)
-        winner = self._train(board, template, X, y, sample_weight) if self.refit else board.best()
+        winner = self._train(board, template, X, y, weights) if self.refit else board.best()
         if winner is None:
             risk_is_given = self.strategy != "cv" and self.bayes_risk != "auto"
             raise refusal(board, nu_is_given=self.nu is not None, risk_is_given=risk_is_given)
+        constants = {"relative_nu": True} if template.relative_nu else {}
+        self._record(board, winner, board.results(self._axes(), constants), scoring)
+        self.bayes_risk_, self.out_of_fold_probabilities_ = bayes_risk, None
+        for name, end in board.edges(winner):
+            warnings.warn(edge_message(winner, name, end), GridEdgeWarning, stacklevel=3)
+
+    def _choose_kernel(
+        self, data: SearchData, scoring: Scoring, X: Any, y: Any, weights: Any
+    ) -> None:
+        shared = ("threshold", "pos_label", "fit_intercept", "tol", "cache_size", "max_iter")
+        settings = {name: getattr(self, name) for name in (*shared, "n_jobs")}
+        template = CalibratedNuSVC(decision_weight=self.class_weight, **settings)
+        check_parameters(template)
+        point = template._operating_point(data.classes, template._weigh(data.classes, y, weights))
+        choice = KernelChoice(template, data, scoring, self.select, point)
+        with stage("search", unit="cell", show=bool(self.verbose)) as progress:
+            winner = choice.run(self.kernels, self.rescale, progress)
+        if self.refit:
+            model, started = choice.model_of(winner.nu, winner.recipe, winner.sigmoids), time.time()
+            selector, X = self._selection(X, y)
+            with stage("training the winner", show=bool(self.verbose)):
+                self._keep(selector, model.fit(X, y, weights), time.time() - started)
+        results = choice.results(("gamma", "kernel", "nu"), {"class_weight": "balanced"})
+        for name in ("scaling", "handicap"):
+            results[name] = np.array([getattr(trial, name) for trial in choice.trials])
+        self._record(choice, winner, results, scoring)
+        self.bayes_risk_ = None
+        self.out_of_fold_probabilities_ = np.array([one.probabilities for one in choice.trials])
+
+    def _record(
+        self, record: TrialRecord[Any], winner: Trial, results: dict[str, Any], scoring: Scoring
+    ) -> None:
+        data, trials = record.data, record.trials
         if not self.refit:
             for name in ("best_estimator_", "n_iter_", "refit_time_"):
                 self.__dict__.pop(name, None)  # those of an earlier fit
-
         self.classes_ = data.classes
         self.scoring_ = scoring
-        self.bayes_risk_ = bayes_risk
         self.search_rows_ = data.rows
         self.cv_splits_ = data.splits
         self.n_splits_ = len(data.splits)
-        constants = {"relative_nu": True} if template.relative_nu else {}
-        self.cv_results_ = board.results(self._axes(), constants)
-        self.out_of_fold_predictions_ = np.array([trial.predictions for trial in board.trials])
-        decisions = [trial.decisions for trial in board.trials]
-        self.out_of_fold_scores_ = np.array(decisions) if class_count == 2 else None
-        self.best_index_ = board.trials.index(winner)
-        self.best_params_ = self.cv_results_["params"][self.best_index_]
+        self.cv_results_ = results
+        self.out_of_fold_predictions_ = np.array([trial.predictions for trial in trials])
+        decisions = [trial.decisions for trial in trials]
+        self.out_of_fold_scores_ = np.array(decisions) if len(data.classes) == 2 else None
+        self.best_index_ = trials.index(winner)
+        self.best_params_ = results["params"][self.best_index_]
         self.best_score_ = winner.score
-        for name, end in board.edges(winner):
-            warnings.warn(edge_message(winner, name, end), GridEdgeWarning, stacklevel=2)
-        return self
 
     @available_if(_refits)  # type: ignore[untyped-decorator]
     def predict(self, X: Any) -> Any:
@@ -285,6 +376,21 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self.best_estimator_.decision_function(X)
 
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Any:
+        """Give the winner's probabilities. Only `kernel="auto"` has them.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame of shape (rows, features)
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+        """
+        check_is_fitted(self)
+        return self.best_estimator_.predict_proba(X)
+
     def searched_parameters(self) -> list[str]:
         """Name those of "nu" and "gamma" that the search chooses among several values."""
         given = {"nu": self._given_nus(), "gamma": self.gamma}
@@ -304,6 +410,7 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
 
     def _template(self) -> NuSVC:
         settings = {name: getattr(self, name) for name in _MODEL_PARAMETERS}
+        settings["kernel"] = "rbf" if self.kernel == "auto" else self.kernel
         return NuSVC(n_jobs=self.n_jobs, relative_nu=self.relative_nu or False, **settings)
 
     def _axes(self) -> tuple[str, ...]:
@@ -342,7 +449,8 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
     def _workers(self, rows: int) -> int:
         """Use no more threads than have room for a Gram matrix each: sharing those gains more."""
         threads: int = effective_n_jobs(self.n_jobs)
-        room = self.cache_size * 2**20 / StoredGram.bytes_for(rows) - 1
+        # Each of two classes is padded on its own.
+        room = self.cache_size * 2**20 / StoredGram.bytes_for(rows + width(np.float64)) - 1
         return int(min(threads, room)) if room >= 1 else threads
 
     def _train(
@@ -358,12 +466,18 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
             model: NuSVC = clone(template).set_params(**settings)
             return model
 
-        selector = None if self.select is None else FeatureSelector(self.select).fit(X, y)
-        X = X if selector is None else selector.transform(X)
+        selector, X = self._selection(X, y)
         with stage("training the winner", show=bool(self.verbose)):
             if (winner := train_winner(board, model_for, X, y, sample_weight)) is None:
                 return None
-        steps = [("select", selector), ("svm", winner.model)]
-        self.best_estimator_ = winner.model if selector is None else Pipeline(steps)
-        self.n_iter_, self.refit_time_ = winner.model.n_iter_, winner.seconds
+        self._keep(selector, winner.model, winner.seconds)
         return winner.trial
+
+    def _selection(self, X: Any, y: Any) -> tuple[FeatureSelector | None, Any]:
+        selector = None if self.select is None else FeatureSelector(self.select).fit(X, y)
+        return selector, X if selector is None else selector.transform(X)
+
+    def _keep(self, selector: FeatureSelector | None, model: NuSVC, seconds: float) -> None:
+        steps = [("select", selector), ("svm", model)]
+        self.best_estimator_ = model if selector is None else Pipeline(steps)
+        self.n_iter_, self.refit_time_ = model.n_iter_, seconds

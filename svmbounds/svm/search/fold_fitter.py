@@ -3,27 +3,23 @@
 That is so when each fold selects its own features, and when a scorer needs the model itself.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.metrics import get_scorer
 
-from svmbounds.svm.errors import InfeasibleNuError, KernelOverflowError, VanishedMarginError
+from svmbounds._core.arrays import Indices
 from svmbounds.svm.estimators import NuSVC
 from svmbounds.svm.kernels.facts import kernel_facts
 from svmbounds.svm.selection import FeatureSelector
 
-from .fold_scorer import Cell
+from .cold_folds import ColdFolds, FoldOutput
+from .fold_scorer import Cell, cell_of
 from .scoring import FAST_SCORINGS, Scoring
 from .splits import SearchData
-
-
-@dataclass(frozen=True)
-class ScoredCell(Cell):
-    scores: list[float] | None = None  # what the scorer gave each fold's model
 
 
 class FoldFitter:
@@ -35,14 +31,12 @@ class FoldFitter:
         self._template = clone(template).set_params(n_jobs=None)
         self._data = data
         self._scorer = None if scoring in FAST_SCORINGS else get_scorer(scoring)
-        # For each fold, all the rows in the columns that it may use.
-        self._columns = [self._fold_columns(train, select) for train, _ in data.splits]
-
-    def _fold_columns(self, train: Any, select: int | None) -> Any:
-        if select is not None:
-            selector = FeatureSelector(select).fit(self._data.X[train], self._data.labels[train])
-            return selector.get_support(indices=True)
-        return train if kernel_facts(self._template.kernel).is_precomputed else slice(None)
+        trains, has_scores = [train for train, _ in data.splits], len(data.classes) == 2
+        self._folds = ColdFolds(template, data.X, data.y, trains, data.sample_weight, has_scores)
+        self._selectors = [
+            select and FeatureSelector(select).fit(data.X[train], data.labels[train])
+            for train in trains
+        ]
 
     def score(self, gamma: float, nus: Sequence[float]) -> list[Cell]:
         """One cell for each ν. A cell stops at its first fold that fails."""
@@ -54,31 +48,23 @@ class FoldFitter:
         return [cells[nu] for nu in nus]
 
     def _cell(self, gamma: float, nu: float) -> Cell:
-        y, weights, classes = self._data.y, self._data.sample_weight, self._data.classes
-        predictions, decisions, scores = [], [], []
-        for (train, test), columns in zip(self._data.splits, self._columns, strict=True):
-            X = self._data.X[:, columns]
-            model = clone(self._template).set_params(nu=nu, gamma=gamma)
-            try:
-                if (status := fit_status(model, X[train], y[train], weights[train])) != "converged":
-                    return Cell(status)
-                predictions.append(np.searchsorted(classes, model.predict(X[test])))
-            except KernelOverflowError as overflow:
-                return Cell("collapsed", refusal=overflow)
-            if len(classes) == 2:
-                decisions.append(model.decision_function(X[test]))
+        scores: list[float] = []
+        cell = cell_of(self._outputs(clone(self._template).set_params(nu=nu, gamma=gamma), scores))
+        return replace(cell, scores=scores or None)
+
+    def _outputs(self, model: NuSVC, scores: list[float]) -> Iterator[FoldOutput]:
+        """Each fold's output. The scorer's verdict on its model is added to `scores`."""
+        data, is_gram = self._data, kernel_facts(model.kernel).is_precomputed
+        for index, (train, test) in enumerate(data.splits):
+            selector = self._selectors[index]
+            X = data.X[:, selector.support_] if selector else data.X
+            yield self._folds.from_rows(model, index, test, X)
             if self._scorer is not None:
-                weighted = {"sample_weight": weights[test]} if np.ptp(weights) else {}
-                scores.append(float(self._scorer(model, X[test], y[test], **weighted)))
-        return ScoredCell("converged", predictions, decisions or None, scores=scores or None)
+                rows = X[np.ix_(test, train)] if is_gram else X[test]
+                scores.append(apply_scorer(self._scorer, model, rows, data, test))
 
 
-def fit_status(model: NuSVC, X: Any, y: Any, sample_weight: Any = None) -> str:
-    """Fit `model` and say how it went, in the words used for the cells of a search."""
-    try:
-        model._fit(X, y, sample_weight)  # Unlike `fit`, it does not warn.
-    except InfeasibleNuError:
-        return "infeasible"
-    except VanishedMarginError:
-        return "collapsed"
-    return "converged" if model.converged_ else "unconverged"
+def apply_scorer(scorer: Any, model: Any, rows: Any, data: SearchData, test: Indices) -> float:
+    """Score a fold's model on its test rows, with their weights if those differ."""
+    weighted = {"sample_weight": data.sample_weight[test]} if np.ptp(data.sample_weight) else {}
+    return float(scorer(model, rows, data.y[test], **weighted))

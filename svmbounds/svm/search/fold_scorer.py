@@ -40,6 +40,7 @@ class Cell:
     predictions: list[Indices] | None = None
     decisions: list[Floats] | None = None
     refusal: FitRefusedError | None = None  # if a fit worded one
+    scores: list[float] | None = None  # by split, unless they follow from the outputs
 
 
 class FoldScorer:
@@ -121,7 +122,7 @@ class FoldScorer:
             return [cells.get(nu) or _refused(error) for nu in nus]
         tests, collapsed = [test for _, test in self._splits], None
         for nu in feasible:
-            cells[nu] = collapsed or _cell(self._outputs(shared, gamma, nu, tests, explain=False))
+            cells[nu] = collapsed or cell_of(self._outputs(shared, gamma, nu, tests, explain=False))
             if cells[nu].status == "collapsed" and isinstance(shared, FoldSolver):
                 collapsed = cells[nu]  # The margin only shrinks with ν.
         return [cells[nu] for nu in nus]
@@ -208,14 +209,18 @@ def _refused(error: FitRefusedError) -> Cell:
     return Cell("infeasible" if is_infeasible else "collapsed", refusal=error)
 
 
-def _cell(outputs: Iterable[FoldOutput | FitRefusedError]) -> Cell:
+def cell_of(outputs: Iterable[FoldOutput | FitRefusedError]) -> Cell:
+    """Gather the folds' outputs, up to the first refusal, whether that is yielded or raised."""
     predictions, decisions = [], []
-    for output in outputs:
-        if isinstance(output, FitRefusedError):
-            return _refused(output)
-        if not output.converged:
-            return Cell("unconverged")
-        predictions.append(output.predictions)
-        if output.decisions is not None:
-            decisions.append(output.decisions)
+    try:
+        for output in outputs:
+            if isinstance(output, FitRefusedError):
+                return _refused(output)
+            if not output.converged:
+                return Cell("unconverged")
+            predictions.append(output.predictions)
+            if output.decisions is not None:
+                decisions.append(output.decisions)
+    except FitRefusedError as error:
+        return _refused(error)
     return Cell("converged", predictions, decisions or None)

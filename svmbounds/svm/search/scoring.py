@@ -11,27 +11,28 @@ from svmbounds._core.arrays import Floats, Indices
 
 Scoring = str | Callable[..., float]
 
+LOG_LOSS = "neg_log_loss"
 # The names that certificates use for the same measures.
 _ALIASES = {"error": "accuracy", "balanced-accuracy": "balanced_accuracy", "auc": "roc_auc"}
 _TWO_CLASSES_ONLY = ("roc_auc", "f1", "precision", "recall", "jaccard")
 _NEED_PROBABILITIES = ("neg_log_loss", "neg_brier", "roc_auc_ov", "d2_log_loss", "d2_brier")
 
 
-def checked_scoring(scoring: Any) -> Scoring:
+def checked_scoring(scoring: Any, has_probabilities: bool = False) -> Scoring:
     """Give scikit-learn's name for `scoring`, or the callable itself.
 
     >>> checked_scoring(None), checked_scoring("auc"), checked_scoring("f1_macro")
     ('accuracy', 'roc_auc', 'f1_macro')
     """
     if scoring is None:
-        return "accuracy"
+        return LOG_LOSS if has_probabilities else "accuracy"
     if callable(scoring):
         return scoring  # type: ignore[no-any-return]
     name = _ALIASES.get(scoring, scoring) if isinstance(scoring, str) else None
     if name not in get_scorer_names():
         problem = "is not the name of one scorer"
-    elif str(name).startswith(_NEED_PROBABILITIES):
-        problem = "needs probabilities, which an SVM does not give"
+    elif str(name).startswith(_NEED_PROBABILITIES) and not has_probabilities:
+        problem = "needs probabilities, which only the automatic kernel gives"
     else:
         return str(name)
     raise ValueError(
@@ -44,7 +45,8 @@ def describe_scoring(scoring: Scoring) -> str:
     """Name a checked scoring in a sentence."""
     if callable(scoring):
         return "value of the given scorer"
-    return {"balanced_accuracy": "balanced accuracy", "roc_auc": "AUC"}.get(scoring, scoring)
+    names = {"balanced_accuracy": "balanced accuracy", "roc_auc": "AUC", LOG_LOSS: "log loss"}
+    return names.get(scoring, scoring)
 
 
 def check_scoring_suits(scoring: Scoring, class_count: int) -> None:
@@ -64,9 +66,12 @@ class HeldOut:
     weights: Floats
 
     def accuracy(self, predicted: Indices, class_weights: Floats | None = None) -> Floats:
+        return self.mean(predicted == self.labels, class_weights)
+
+    def mean(self, values: Any, class_weights: Floats | None = None) -> Floats:
         weights = self.weights * (1 if class_weights is None else class_weights[self.labels])
-        right = np.bincount(self.folds, weights * (predicted == self.labels))
-        return np.asarray(right / np.bincount(self.folds, weights))
+        sums = np.bincount(self.folds, weights * values)
+        return np.asarray(sums / np.bincount(self.folds, weights))
 
     def balanced_accuracy(self, predicted: Indices) -> Floats:
         """A class that a fold lacks counts there with its recall over all folds.

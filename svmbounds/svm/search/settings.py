@@ -42,6 +42,18 @@ def check_search(strategy: str, risk: Any, cv: Any, max_rows: Any, refit: Any) -
         _check_count("cv", cv)
 
 
+def check_automatic(is_automatic: bool, threshold: Any, class_weight: Any, kernels: Any) -> None:
+    if threshold is not None and not is_automatic:
+        raise ValueError(
+            f"threshold={threshold!r} is a probability, and only the default model has those. "
+            "Name no kernel, nu, gamma or C."
+        )
+    if threshold is not None and class_weight is not None:
+        raise ValueError("threshold= and class_weight= both set the operating point. Give one.")
+    if not (len(kernels) and set(kernels) <= {"laplacian", "rbf"}):
+        raise ValueError(f"kernels must list 'laplacian', 'rbf' or both, not {kernels!r}.")
+
+
 def grid_axes(template: NuSVC, *, gamma_is_given: bool) -> tuple[str, ...]:
     """Name the axes of the grid: nu, and gamma if it changes the classifier."""
     facts = kernel_facts(template.kernel)

@@ -15,7 +15,6 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check
 from sklearn.utils import check_random_state
 
 from svmbounds._core.arrays import Floats, Indices
-from svmbounds.svm.estimators import NuSVC
 from svmbounds.svm.kernels.facts import kernel_facts
 from svmbounds.svm.kernels.kernel import scale_gamma
 from svmbounds.svm.seeding import data_seed
@@ -44,10 +43,11 @@ class SearchData:
     class_weights: Floats
     nu_limit: float
     gamma_scale: float
+    representation: Floats  # for each class, its weight in all the rows over that in `rows`
 
 
 def prepare_search(
-    template: NuSVC,
+    template: Any,
     X: Any,
     y: Any,
     sample_weight: Any,
@@ -57,8 +57,12 @@ def prepare_search(
     max_rows: int | None,
     random_state: Any,
     select: int | None,
+    any_folds: bool = False,
 ) -> SearchData:
-    """Subsample and split checked rows, leaving out those of weight 0."""
+    """Subsample and split checked rows, leaving out those of weight 0.
+
+    With `any_folds`, a fold may be left with one class or none to train on.
+    """
     is_gram = kernel_facts(template.kernel).is_precomputed
     if is_gram and X.shape[0] != X.shape[1]:
         raise ValueError(f"A precomputed kernel must be square, but X has shape {X.shape}.")
@@ -67,22 +71,27 @@ def prepare_search(
     rows = choose_rows(weighed.members, max_rows, rng)
     weights = checked_weights(sample_weight, len(y))
     splits = make_splits(cv, X, y, _checked_groups(groups, len(y)), rows, rng)
+    if not any_folds:
+        _check_trainable(splits, y[rows])
     # A fold can hold less of a rare class than the whole does.
     folds = (weigh_labels(y[rows[t]], weights[rows[t]], template.class_weight) for t, _ in splits)
     limits = (part.largest_nu(template.fit_intercept) for part in (weighed, *folds))
     # Only the unit of the grid comes from this selection. Each fold makes its own.
     seen = X if select is None else FeatureSelector(select).fit_transform(X, y)
+    labels = np.searchsorted(weighed.classes, y[rows])
+    totals = [weights[members].sum() for members in weighed.members]
     return SearchData(
         classes=weighed.classes,
         rows=rows,
         X=X[np.ix_(rows, rows)] if is_gram else X[rows],
         y=y[rows],
-        labels=np.searchsorted(weighed.classes, y[rows]),
+        labels=labels,
         sample_weight=weights[rows],
         splits=splits,
         class_weights=weighed.class_weights,
-        nu_limit=1.0 if template.relative_nu else min(limits),
+        nu_limit=1.0 if template.relative_nu or any_folds else min(limits),
         gamma_scale=scale_gamma(str(template.kernel), seen, weighed.weights),
+        representation=totals / np.bincount(labels, weights[rows]),
     )
 
 
@@ -146,7 +155,8 @@ def make_splits(
         moved = ((position[train], position[test]) for train, test in every_split)
         splits = [(train[train >= 0], test[test >= 0]) for train, test in moved]
     splits = [(train, test) for train, test in splits if len(test)]
-    _check_trainable(splits, y[rows])
+    if not splits:
+        raise ValueError("cv gave no split with a row to test on. Pass a number of folds.")
     return splits
 
 
@@ -160,11 +170,7 @@ def _stratified(folds: int, y: Indices, groups: Any, rng: RandomState) -> list[S
     if groups is not None:
         folds = min(folds, len(np.unique(groups)))
     if folds < 2:
-        raise ValueError(
-            "A search needs at least two folds, but there is only one "
-            f"{'row of each class' if groups is None else 'group, or one row of each class'}. "
-            "Add rows. Or set nu= and gamma= to train without a search."
-        )
+        return [(np.arange(0), np.arange(len(y)))]
     splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
     with warnings.catch_warnings():
         # A class that is missing from some test folds does no harm to an error count.
@@ -173,8 +179,11 @@ def _stratified(folds: int, y: Indices, groups: Any, rng: RandomState) -> list[S
 
 
 def _check_trainable(splits: list[Split], y: Any) -> None:
-    if not splits:
-        raise ValueError("cv gave no split with a row to test on. Pass a number of folds.")
+    if not any(len(train) for train, _ in splits):
+        raise ValueError(
+            "A search needs at least two folds, but there is only one group, or one row of each "
+            "class. Add rows. Or set nu= and gamma= to train without a search."
+        )
     for train, _ in splits:
         present = np.unique(y[train])
         if len(present) < 2:

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from svmbounds.svm.errors import InfeasibleNuError, VanishedMarginError
 from svmbounds.svm.estimators import NuSVC
 from svmbounds.svm.matrices import take_rows
 
-from .fold_fitter import fit_status
-from .scoreboard import Scoreboard, Trial
+from .scoreboard import Scoreboard
 from .splits import SearchData
+from .trials import Trial
 
 # How far the error on training rows may exceed the out-of-fold error on the same rows.
 _TOLERATED_RISE = 0.02
@@ -36,6 +37,17 @@ def train_winner(
             return Winner(trial, model, time.perf_counter() - started)
         trial.disqualify(status)
     return None
+
+
+def fit_status(model: NuSVC, X: Any, y: Any, sample_weight: Any = None) -> str:
+    """Fit `model` and say how it went, in the words used for the cells of a search."""
+    try:
+        model._fit(X, y, sample_weight)  # Unlike `fit`, it does not warn.
+    except InfeasibleNuError:
+        return "infeasible"
+    except VanishedMarginError:
+        return "collapsed"
+    return "converged" if model.converged_ else "unconverged"
 
 
 def _lost_a_margin(model: NuSVC, trial: Trial, data: SearchData, X: Any) -> bool:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from svmbounds.svm.errors import (
 from .binary import Pair, PairFit, is_feasible, nu_limit
 
 _AUTO_HALVINGS = 7
+_RISES = (0.0, 0.25, 0.5, 0.75, 0.95)  # shares of the way from ν to its limit
 _EXTREME_C = 1e100  # The squares of α must stay within float64.
 # Beside a row whose radius is this many times the median, float64 resolves no margin.
 _WIDEST_RADIUS_RATIO = 1e6
@@ -103,6 +104,16 @@ class FixedNu(Formulation):
             "for so small a nu, and any classifier would be noise. Raise nu (these two classes "
             f"allow at most {_round_down(limit)}) or pass nu='auto'. {_other_remedies(pair)}"
         )
+
+
+@dataclass(frozen=True)
+class RisingNu(FixedNu):
+    """Raise ν while the margin vanishes. A pair that never has one gets the value 0."""
+
+    def fit(self, pair: Pair) -> PairFit:
+        nu = self.first_nu_of(pair)
+        fits = (pair.fit_nu(nu + rise * (pair.nu_limit - nu)) for rise in _RISES)
+        return next(filter(None, fits), None) or replace(pair.majority_vote(nu), intercept=0.0)
 
 
 class AutoNu(Formulation):

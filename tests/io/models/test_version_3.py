@@ -1,0 +1,32 @@
+"""The kept files of format version 3 open whole and answer as recorded. Never write them again."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import svmbounds as sb
+from tests.cli.running import run
+
+from .test_version_2 import index_of
+
+KEPT = Path(__file__).parents[1] / "version-3"
+
+
+@pytest.mark.parametrize("name", ["risk", "grades"])
+def test_a_kept_default_model_writes_the_recorded_answers(name, tmp_path):
+    model, out = KEPT / f"{name}.svmb", tmp_path / "answers.csv"
+    assert json.loads(index_of(model))["version"] == 3
+    run(["predict", str(model), str(KEPT / "new.csv"), "--scores", "--out", str(out)])
+    expected = pd.read_csv(KEPT / f"{name}.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(out)[expected.columns], expected, atol=1e-5)
+
+
+def test_a_kept_certificate_reads_back_whole_and_still_reports():
+    stored = json.loads(index_of(KEPT / "risk.svmb"))["certificate"]
+    certificate = sb.load(KEPT / "risk.svmb").certificate_
+    assert list(certificate.interval) == stored["interval"]
+    assert certificate.metrics["brier"].high == stored["metrics"]["brier"]["high"]
+    assert certificate.settings["threshold"] == 0.4
+    assert "Calibration" in certificate.to_html()
