@@ -3,13 +3,16 @@ PYTHON ?= python3
 # Rätsch's thirteen data sets, which cannot be shipped. Without them their rows are left out.
 DATA ?= ../shared/raetsch
 
-.PHONY: demo test lint docs benchmark figures audit
+.PHONY: demo test test-quick lint docs benchmark figures audit
 
 demo: .venv/installed
 	.venv/bin/svmbounds certify --example breast-cancer
 
 test: .venv-test/installed
 	.venv-test/bin/python -m pytest -q -n auto
+
+test-quick: .venv-test/installed
+	.venv-test/bin/python -m pytest -q -n auto -m "not slow"
 
 lint: .venv-test/installed
 	.venv-test/bin/ruff check .
