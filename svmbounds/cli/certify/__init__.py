@@ -142,7 +142,8 @@ def _model(
         if len(training.layout.classes) == 2:
             model[-1].set_params(kernels=("rbf",))
         else:
-            model = default_pipeline(**dict(settings, kernel="rbf"))
+            settings["kernel"] = "rbf"
+            model = default_pipeline(**settings)
     if "scoring" in settings and not is_search(model[-1]):
         warnings.warn(
             "Nothing is searched with these settings, so --scoring has no effect.", stacklevel=1
