@@ -10,7 +10,7 @@ from .bounds import vc_interval as vc_interval
 from .certification import Certificate as Certificate
 from .certification import certify as certify
 from .certification import cv_interval as cv_interval
-from .certification.comparison import compare as compare
+from .certification.analyses.comparison import compare as compare
 from .certification.curve import bound_curve as bound_curve
 from .certification.neyman_pearson import NeymanPearsonClassifier as NeymanPearsonClassifier
 from .io import load as load

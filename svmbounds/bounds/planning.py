@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
+from scipy import special
 
 from .algorithmic_inference import confidence_interval
 from .arguments import check_choice, check_delta, counts, fractions, require
@@ -31,11 +32,12 @@ def rows_needed(
     support_vectors: int = 0,
     support_fraction: float = 0.0,
     alternative: Literal["two-sided", "less"] = "less",
+    power: float | None = None,
 ) -> int:
     """Give the fewest rows beyond which the upper end of a bound stays at most `target`.
 
-    The plan assumes that the counts come out as expected, rounded up. Real counts vary, so about
-    half of the studies of this size will end a little above the target.
+    Without `power`, the plan assumes that the counts come out as expected, rounded up. Real counts
+    vary, so up to half of the studies of this size will end above the target.
 
     Parameters
     ----------
@@ -54,6 +56,8 @@ def rows_needed(
         `support_vectors`.
     alternative : {"less", "two-sided"}, default="less"
         "two-sided" plans for the upper end of a two-sided interval.
+    power : float, optional
+        For "holdout": the chance with which a test of this size shall meet the target.
 
     Returns
     -------
@@ -75,6 +79,8 @@ def rows_needed(
     299
     >>> rows_needed(0.05, method="scenario", support_vectors=12)
     488
+    >>> rows_needed(0.02, error_rate=0.005), rows_needed(0.02, error_rate=0.005, power=0.9)
+    (313, 523)
     """
     check_choice("method", method, get_args(PlanMethod))
     check_choice("alternative", alternative, ("two-sided", "less"))
@@ -87,7 +93,13 @@ def rows_needed(
         float(counts("support_vectors", support_vectors)),
         float(fractions("support_fraction", support_fraction)),
         alternative,
+        power,
     )
+    if power is not None:
+        chance = fractions("power", power)
+        require((chance > 0) & (chance < 1), "power", chance, "strictly between 0 and 1")
+        if method != "holdout":
+            raise ValueError(f"The chance of meeting the {method} bound is not known. Plan a test.")
     if method != "holdout" and support_vectors == 0 and support_fraction == 0:
         raise ValueError(
             f"The {method} bound counts support vectors: give support_vectors, if their number "
@@ -109,6 +121,12 @@ def rows_needed(
     return int(too_few[-1] + 1 if too_few.size else candidates[0])
 
 
+def chance_of_passing(rows: int, error_rate: float, target: float, tail: float) -> float:
+    """Give the chance that a test's exact upper limit, which misses by `tail`, meets `target`."""
+    most_errors = _quantile(tail, np.array(float(rows)), target) - 1
+    return float(_at_most(most_errors, rows, error_rate)) if most_errors >= 0 else 0.0
+
+
 @dataclass(frozen=True)
 class _Plan:
     """A bound, and how its counts are expected to grow with the rows."""
@@ -119,6 +137,7 @@ class _Plan:
     support_vectors: float
     support_fraction: float
     alternative: Literal["two-sided", "less"]
+    power: float | None
 
     @property
     def limit(self) -> float:
@@ -130,7 +149,10 @@ class _Plan:
         return self.error_rate + max(self.error_rate, self.support_fraction)
 
     def upper_end(self, rows: Floats, spare: int = 0) -> Floats:
-        errors = np.minimum(_share(self.error_rate, rows) + spare * (self.error_rate > 0), rows)
+        errors = _share(self.error_rate, rows)
+        if self.power is not None:
+            errors = _quantile(self.power, rows, self.error_rate)
+        errors = np.minimum(errors + spare * (self.error_rate > 0), rows)
         growing = _share(self.support_fraction, rows) + spare * (self.support_fraction > 0)
         # Every misclassified training row is a support vector.
         support = np.minimum(np.maximum(self.support_vectors + growing, errors), rows)
@@ -161,6 +183,20 @@ class _Plan:
 def _share(fraction: float, rows: Floats) -> Floats:
     # Rounded first, or 0.07 of 100 rows would count as 8.
     return np.ceil(np.round(fraction * rows, 6))
+
+
+def _at_most(errors: Floats, rows: Floats | int, rate: float) -> Floats:
+    return np.where(errors < rows, special.betaincc(errors + 1, rows - errors, rate), 1.0)
+
+
+def _quantile(chance: float, rows: Floats, rate: float) -> Floats:
+    """Bisect for the fewest errors that a binomial count stays within, with this `chance`."""
+    too_few, enough = np.full_like(rows, -1), rows
+    while (enough - too_few > 1).any():
+        middle = np.ceil((too_few + enough) / 2)
+        holds = _at_most(middle, rows, rate) >= chance
+        too_few, enough = np.where(holds, too_few, middle), np.where(holds, middle, enough)
+    return enough
 
 
 def _first_true(holds: Callable[[float], bool]) -> int | None:

@@ -1,12 +1,12 @@
 """From a fitted model to the evidence about it, and from that to a certificate."""
 
+from .analyses.comparison import compare
+from .analyses.estimate import cv_interval
 from .assessment import Assessment
 from .certificate import Certificate
 from .certifier import certify
-from .comparison import compare
-from .estimate import cv_interval
 from .evidence import Evidence
-from .measure_results import Comparison, Measure, Measures
+from .measure_results import Comparison, Measure, Measures, Verdict
 from .results import ClassError, ProvedBound, Row
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "Measures",
     "ProvedBound",
     "Row",
+    "Verdict",
     "certify",
     "compare",
     "cv_interval",

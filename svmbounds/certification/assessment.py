@@ -6,10 +6,12 @@ from typing import Any
 
 from . import report
 from .freshness import SeenRows
+from .intervals.requirements import Requirements, checked_requirements, verdicts
 from .intervals.tabulation import evaluation_of, tabulate
-from .measure_results import Measure, Measures
+from .measure_results import Measure, Measures, Verdict
 from .measures.definitions import MEASURES
 from .records import Record
+from .report.origin import UNKNOWN, Origin
 from .report.words import span
 from .resampling.holdout import score_test_set
 from .results import Findings, Score
@@ -30,14 +32,23 @@ class Assessment(Record):
         Sensitivity, AUC and the like by name.
     warnings : tuple of str
         What to know before quoting the numbers, or the certificate's.
+    requirements : tuple of Verdict
+        The outcome of each requirement that was stated.
     """
 
     score: Score
     metrics: Measures
     warnings: tuple[str, ...]
+    requirements: tuple[Verdict, ...] = ()
+
+    def to_text(self, origin: Origin = UNKNOWN) -> str:
+        """Give the report that printing shows."""
+        return report.assessment_text(
+            self.score, self.metrics, self.warnings, self.requirements, origin
+        )
 
     def __repr__(self) -> str:
-        return report.assessment_text(self.score, self.metrics, self.warnings)
+        return self.to_text()
 
 
 def positive_of(classes: Any, positive: Any, saved: Findings | None) -> int | None:
@@ -59,11 +70,13 @@ def assess(
     grouped: bool = False,
     whole: bool = True,
     caveat: str = "",
+    require: Requirements = None,
 ) -> Assessment:
     """Test a model, and hold the result against its certificate, `saved`, if it has one.
 
     `seen`, `grouped` and `whole` are as for `score_test_set`.
     """
+    requirements = checked_requirements(require, positive)
     held_out, warnings = score_test_set(model, rows, seen, grouped=grouped, whole=whole), []
     caveats = [_ASSUMPTION, caveat]
     if saved is not None:
@@ -80,10 +93,12 @@ def assess(
             caveats += [
                 "The classes count as they occur here, not by the prevalence given to certify."
             ]
+    evaluation = evaluation_of(held_out, positive)
     return Assessment(
         held_out.score(delta, caveat=" ".join(filter(None, caveats))),
-        tabulate(evaluation_of(held_out, positive), held_out.labels, delta),
+        tabulate(evaluation, held_out.labels, delta),
         tuple(warnings),
+        verdicts(requirements, evaluation, delta),
     )
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from . import report
 from .assessment import Assessment, assess, positive_of
 from .checks.features import strange_features
+from .intervals.requirements import Requirements
 from .resampling.holdout import check_labels_known
 from .results import ClassError, Findings, ProvedBound, Row
 from .sample import Sample
@@ -44,8 +45,10 @@ class Certificate(Findings):
         The finding, if the rows do not look independent. Every interval is then unproved.
     metrics, test_metrics : Measures or None
         Sensitivity, AUC and the like by name: cross-validated, and on the test set.
-    comparison : Comparison or None
-        The model against the baseline, if one was asked for.
+    comparisons : tuple of Comparison
+        The model against each baseline, in each measure. `comparison` is the first, or None.
+    requirements : tuple of Verdict
+        The outcome of each requirement that was stated.
     predictions : DataFrame or None
         For each `repeat` of the cross-validation and each `row`: its `fold`, its `actual` label,
         and the `prediction`, `score` and `probability` of the model trained without it. With
@@ -79,6 +82,14 @@ class Certificate(Findings):
         """A paragraph for the methods section of a paper, with references."""
         return report.methods_text(self)
 
+    @property
+    def importance(self) -> pd.DataFrame | None:
+        """Each `feature`'s loss when shuffled, as `estimate`, `low` and `high`; the largest first.
+
+        `measure` says of what, and `direction` how a larger value moves the positive class's score.
+        """
+        return None if self.importances is None else pd.DataFrame(self.importances)
+
     def to_text(self, *, verbose: bool = False) -> str:
         """Give the report that printing shows.
 
@@ -97,7 +108,9 @@ class Certificate(Findings):
         """Give the whole report as one self-contained page."""
         return report.as_html(self)
 
-    def evaluate(self, X: Any, y: Any, groups: Any = None) -> Assessment:
+    def evaluate(
+        self, X: Any, y: Any, groups: Any = None, *, require: Requirements = None
+    ) -> Assessment:
         """Test the model on labelled rows that played no part in it, as `svmbounds predict` does.
 
         Parameters
@@ -106,11 +119,13 @@ class Certificate(Findings):
             The rows, in the form that the model was trained on, and their labels.
         groups : array-like, optional
             One random row is tested of those that share a value.
+        require : str or list of str, optional
+            An acceptance test, as for `certify`.
 
         Returns
         -------
         Assessment
-            The `score` and `metrics`, at this certificate's δ, and any `warnings`.
+            The `score` and `metrics`, at this certificate's δ, the `requirements` and `warnings`.
         """
         if self.model is None:
             raise ValueError("This certificate has no model. Use that of `certify`, or of `load`.")
@@ -119,7 +134,14 @@ class Certificate(Findings):
         grouped = bool(self.procedure and self.procedure.groups)
         positive = positive_of(self.model.classes_, None, self)
         found = assess(
-            self.model, rows, self.delta, self, self.seen, positive=positive, grouped=grouped
+            self.model,
+            rows,
+            self.delta,
+            self,
+            self.seen,
+            positive=positive,
+            grouped=grouped,
+            require=require,
         )
         strange = strange_features(self.seen, rows.X, "test", self.model)
         return replace(found, warnings=(*found.warnings, *strange))
@@ -139,7 +161,11 @@ class Certificate(Findings):
     def to_dict(self) -> dict[str, Any]:
         """Give everything but the models and the predictions, as strict JSON values."""
         derived = {"interval": list(self.interval), "baseline_error": self.baseline_error}
-        return {"summary": self.summary, **derived, **super().to_dict()}
+        values = {"summary": self.summary, **derived, **super().to_dict()}
+        first = [values["comparison"]] if self.comparison else []
+        values["comparisons"] = first + values.pop("further_comparisons")
+        values["importance"] = values.pop("importances")
+        return values
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
@@ -155,7 +181,11 @@ class Certificate(Findings):
         Certificate
         """
         try:
-            return super().from_dict(values)
+            renamed = {
+                "further_comparisons": values.get("comparisons", [])[1:],
+                "importances": values.get("importance"),
+            }
+            return super().from_dict({**values, **renamed})
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise ValueError(f"This is not a whole certificate: {error!r}.") from error
 

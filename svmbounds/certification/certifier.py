@@ -9,19 +9,21 @@ from svmbounds.progress import stage
 from svmbounds.svm.fingerprint import fingerprint
 from svmbounds.svm.introspection import describe_settings, final_classifier
 
-from .baselines import check_named_baseline
+from .analyses.baselines import checked_baselines
+from .analyses.comparison import compare_with_baseline
+from .analyses.importance import check_permutable, importances
 from .cautions import cautions
 from .certificate import Certificate
-from .comparison import compare_with_baseline
 from .evidence import Evidence, gather_evidence
 from .freshness import SeenRows
+from .intervals.requirements import Requirements, checked_requirements, verdicts
 from .intervals.tabulation import checked_subgroups, evaluation_of, tabulate
 from .measure_results import Measure, Measures
 from .measures.definitions import MEASURES
 from .methods import OwnMethods, judged_hold_out, proved_bound, rows_of, with_own_methods
 from .neyman_pearson import about_class
 from .procedure import describe_procedure, out_of_fold_table
-from .refit import check_refittable, takes_kernel_matrix
+from .refit import takes_kernel_matrix
 from .resampling.disagreement import checked_unlabelled
 from .results import ClassError
 from .sample import Sample, plain_label
@@ -52,6 +54,8 @@ def certify(
     width_from_rows: bool = False,
     time: Any = None,
     identifiers: Any = None,
+    importance: bool = False,
+    require: Requirements = None,
 ) -> Certificate:
     """Say how often `model`, trained on `X` and `y`, will be wrong on new data.
 
@@ -96,9 +100,10 @@ def certify(
     subgroups, test_subgroups : array-like, optional
         A value for each training row and each test row, such as its site or sex. The measures are
         also given for each value.
-    baseline : "logistic" or classifier, optional
-        A model to compare with on the same folds and at the same operating point. "logistic" is
-        a tuned logistic regression.
+    baseline : str, Series, classifier or a list of them, optional
+        What to compare with, on the same folds and test rows and at the same operating point:
+        "logistic", "forest", "boosting", any classifier, or an existing score. That is a column's
+        name, a Series or, with a test set, a pair of Series.
     unlabelled : array-like or tuple, optional
         More rows from the same source, without labels, that played no part in the model; or
         ``(X_unlabelled, groups_unlabelled)``. They give a proved bound on the final model.
@@ -114,6 +119,10 @@ def certify(
     identifiers : DataFrame or dict of array-like, optional
         Columns outside `X` that might name a subject. Like a DataFrame's own columns and index,
         and the order of the rows, they are tested for dependence. A `category` column is not.
+    importance : bool, default=False
+        Measure what the model loses when each column is shuffled. It takes at most 500 columns.
+    require : str or list of str, optional
+        An acceptance test, such as ``"sensitivity>=0.98"``, on the test set or else the folds.
 
     Returns
     -------
@@ -167,10 +176,10 @@ def certify(
         raise ValueError("test_subgroups describes the rows of a test set. Give test= too.")
     subgroups = checked_subgroups(subgroups, len(sample))
     test_subgroups = checked_subgroups(test_subgroups, len(study.test or ()))
-    if isinstance(baseline, str):
-        check_named_baseline(baseline, model)
-    elif baseline is not None:
-        check_refittable(baseline)
+    baselines = checked_baselines(baseline, model, study)
+    requirements = checked_requirements(require, study.positive)
+    if importance:
+        check_permutable(model, sample)
     if study.chosen is not None:
         model = about_class(model, sample.classes.tolist()[study.chosen])
 
@@ -186,12 +195,21 @@ def certify(
         rows["holdout"] = replace(
             rows["holdout"], seen=_seen_by_hold_out_model(evidence, sample, seen)
         )
-        score = test_metrics = None
-        if test is not None and not isinstance(tested := judged_hold_out(evidence, delta), str):
-            score = tested.score(delta, evidence.prevalence)
+        tested = score = test_metrics = None
+        evaluation = evidence.evaluation or str(evidence.folds)
+        if test is not None and not isinstance(judged := judged_hold_out(evidence, delta), str):
+            tested, score = judged, judged.score(delta, evidence.prevalence)
             evaluation = evaluation_of(tested, study.positive, evidence.prevalence)
             parts = None if test_subgroups is None else test_subgroups[tested.rows]
             test_metrics = tabulate(evaluation, tested.labels, delta, parts)
+        comparisons = [
+            found
+            for one in baselines
+            for found in compare_with_baseline(evidence, tested, one, rng)
+        ]
+        of_columns = None
+        if importance and evidence.evaluation:
+            of_columns = importances(evidence.evaluation, study, rng)
         return Certificate(
             delta=delta,
             rows=len(sample),
@@ -209,7 +227,10 @@ def certify(
             test=score,
             metrics=metrics,
             test_metrics=test_metrics,
-            comparison=compare_with_baseline(evidence, baseline, study, rng),
+            comparison=next(iter(comparisons), None),
+            further_comparisons=tuple(comparisons[1:]),
+            importances=of_columns,
+            requirements=verdicts(requirements, evaluation, delta),
             procedure=describe_procedure(evidence, study, getattr(y, "name", None), random_state),
             fingerprint=fingerprint(evidence.model),
             predictions=out_of_fold_table(evidence, study.positive),

@@ -192,14 +192,20 @@ class Comparison(Record):
         return "first" if (self.low > 0) == (direction > 0) else "second"
 
     @property
+    def in_words(self) -> tuple[str, ...]:
+        """The estimate and the ends with their signs, in points if the measure is a percentage."""
+        roundings = round, math.floor, math.ceil
+        return tuple(map(self._signed, (self.estimate, self.low, self.high), roundings))
+
+    @property
     def summary(self) -> str:
         """The result in words that can go into a paper."""
         (first, second), measure = self.names, MEASURES[self.metric]
+        estimate, low, high = self.in_words
         finding = (
-            f"The {measure.title} of {first} minus that of {second} is estimated at "
-            f"{self._signed(self.estimate, round)}{' points' if measure.percent else ''} "
-            f"({confidence(self.delta)} confidence interval {self._signed(self.low, math.floor)} "
-            f"to {self._signed(self.high, math.ceil)}; {self.basis})."
+            f"The {measure.title} of {first} minus that of {second} is estimated at {estimate}"
+            f"{' points' if measure.percent else ''} ({confidence(self.delta)} confidence interval "
+            f"{low} to {high}; {self.basis})."
         )
         if self.guarantee == "unproved":
             return f"{finding} The interval is unproved, so it shows nothing; the note says why."
@@ -228,3 +234,61 @@ class Comparison(Record):
     def to_dict(self) -> dict[str, Any]:
         """Give strict JSON values."""
         return {"summary": self.summary, "better": self.better, **super().to_dict()}
+
+
+@dataclass(frozen=True)
+class Importance(Record):
+    """How much worse a model does when one column is shuffled. The interval is unproved.
+
+    Attributes
+    ----------
+    feature : str
+    estimate, low, high : float
+        The loss, with its interval.
+    direction : str or None
+        Whether a larger value "increases" or "decreases" the positive class's score, or that is
+        "mixed"; for text, the value for which it is highest. None without such a score or effect.
+    measure : {"auc", "error"}
+        What falls or rises.
+    """
+
+    feature: str
+    estimate: float
+    low: float
+    high: float
+    direction: str | None
+    measure: str
+
+
+@dataclass(frozen=True)
+class Verdict(Record):
+    """The outcome of one requirement in an acceptance test.
+
+    Attributes
+    ----------
+    measure, at_least, bound
+        The requirement: the measure's name, and whether it must be at least or at most `bound`.
+    estimate, limit : float or None
+        The measure, and its one-sided confidence limit at this requirement's share of δ.
+    guarantee, note : str
+        What stands behind the limit, and its method.
+    """
+
+    measure: str
+    at_least: bool
+    bound: float
+    estimate: float | None
+    limit: float | None
+    guarantee: Guarantee
+    note: str
+
+    @property
+    def shown(self) -> bool:
+        """Whether a limit that can be trusted meets the bound."""
+        if self.limit is None or self.guarantee == "unproved":
+            return False
+        return bool(self.limit >= self.bound if self.at_least else self.limit <= self.bound)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give strict JSON values."""
+        return {"shown": self.shown, **super().to_dict()}

@@ -47,6 +47,7 @@ def describe_procedure(
         prepared_once=folds is not None and folds.prepared_once,
         tried_outside=evidence.tried_outside,
         aim=evidence.aim,
+        predictors=tuple(map(str, getattr(sample.X, "columns", ()))),
         positive_chosen=study.chosen is not None,
         sensitivity=_describe_sensitivity(evidence, parts),
         versions={"python": platform.python_version()}

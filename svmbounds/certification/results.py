@@ -9,7 +9,7 @@ import pandas as pd
 from svmbounds.bounds import Interval
 
 from .freshness import SeenRows
-from .measure_results import Comparison, Guarantee, Measures
+from .measure_results import Comparison, Guarantee, Importance, Measures, Verdict
 from .records import Record
 
 About = Literal["final", "holdout"]
@@ -243,6 +243,8 @@ class Procedure(Record):
         The number of settings compared on all the rows, by which δ is divided.
     aim : str
         The measure that the model was trained for.
+    predictors : tuple of str
+        The columns that the model was given, if they have names.
     positive_chosen : bool
         False if the positive class is merely the last in sorted order.
     """
@@ -263,6 +265,7 @@ class Procedure(Record):
     tried_outside: int = 1
     aim: str = "error"
     positive_chosen: bool = True
+    predictors: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, repr=False)
@@ -292,6 +295,9 @@ class Findings(Record):
     seen: SeenRows | None = field(default=None, compare=False)
     latest: Latest | None = None
     doubt: Doubt | None = None
+    further_comparisons: tuple[Comparison, ...] = ()
+    importances: tuple[Importance, ...] | None = None
+    requirements: tuple[Verdict, ...] = ()
 
     def __getitem__(self, name: str) -> Row:
         if name not in self.bounds:
@@ -306,6 +312,10 @@ class Findings(Record):
         """The cross-validated interval on the error: the one to quote."""
         row = self["cross-validation"]
         return Interval(0.0, 1.0) if row.high is None else Interval(row.low, row.high)
+
+    @property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        return (self.comparison, *self.further_comparisons) if self.comparison else ()
 
     @property
     def dependence(self) -> tuple[str, ...]:

@@ -129,6 +129,11 @@ def checked_rows(X: Any) -> Any:
     return X
 
 
+def feature_names(X: Any) -> list[str]:
+    """Name a table's columns or, as scikit-learn does, number them."""
+    return list(map(str, getattr(X, "columns", (f"x{j}" for j in range(X.shape[1])))))
+
+
 def row_hashes(X: Any) -> list[int]:
     """Give numbers that are equal for equal rows, within one process."""
     numbers = as_numbers(X)

@@ -2,8 +2,9 @@
 
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -30,6 +31,12 @@ def kept_elsewhere() -> dict[Path, Path]:
     """The outputs that this command could not replace, each with the file written instead."""
     kept: dict[Path, Path] = click.get_current_context().meta.setdefault(_KEPT, {})
     return kept
+
+
+def exit_unless_shown(verdicts: Iterable[Any]) -> None:
+    """End with the status 3 if a requirement is not shown to hold."""
+    if not all(verdict.shown for verdict in verdicts):
+        click.get_current_context().exit(3)
 
 
 def silence_notes() -> None:

@@ -26,6 +26,13 @@ delta_option = click.option(
     show_default=True,
     help="The chance of a miss: 0.05 gives 95% confidence.",
 )
+require_option = click.option(
+    "--require",
+    metavar="TEST",
+    multiple=True,
+    help="A requirement, such as 'sensitivity>=0.98'. Repeatable. The exit status is 3 unless all "
+    "are shown to hold.",
+)
 positive_option = click.option(
     "--positive",
     metavar="LABEL",

@@ -44,12 +44,18 @@ _METHODS = ("holdout", "scenario", "algorithmic-inference")
     multiple=True,
     help="Plan for this bound only.  [default: all that the counts allow]",
 )
+@click.option(
+    "--power",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    help="Plan a test that meets the target with this chance, such as 0.9.",
+)
 @delta_option
 @click.option("--two-sided", is_flag=True, help="Plan for the upper end of a two-sided interval.")
 @json_option
 def command(
     target: float,
     methods: tuple[str, ...],
+    power: float | None,
     delta: float,
     two_sided: bool,
     as_json: bool,
@@ -58,22 +64,35 @@ def command(
     """Say how many rows bring each bound under a target, or why none can.
 
     The hold-out bound counts test rows; the others count training rows, and need
-    --support-vectors or --support-fraction.
+    --support-vectors or --support-fraction. To plan for a sensitivity of 98%, give --target 0.02
+    and the share of positives that you expect to miss; the rows are then positive ones.
     """
     has_support = bool(expected["support_vectors"] or expected["support_fraction"])
     if not has_support and set(methods) - {"holdout"}:
         raise click.UsageError("That bound needs --support-vectors or --support-fraction.")
 
+    from svmbounds.bounds.planning import chance_of_passing
     from svmbounds.bounds.wording import confidence, percent
 
     alternative = "two-sided" if two_sided else "less"
     plans = {
-        method: _plan(target, delta, method=method, alternative=alternative, **expected)
-        for method in methods or (_METHODS if has_support else ("holdout",))
+        method: _plan(
+            target, delta, method=method, alternative=alternative, power=power, **expected
+        )
+        for method in methods or (_METHODS if has_support and power is None else ("holdout",))
     }
+    chance = None
+    if rows := plans.get("holdout", {}).get("rows"):
+        chance = chance_of_passing(rows, expected["error_rate"], target, delta / (1 + two_sided))
     if as_json:
-        settings = {"target": target, "delta": delta, "two_sided": two_sided, **expected}
-        click.echo(json.dumps({**settings, "plans": plans}, indent=2))
+        settings = {
+            "target": target,
+            "delta": delta,
+            "two_sided": two_sided,
+            "power": power,
+            **expected,
+        }
+        click.echo(json.dumps({**settings, "plans": plans, "chance_of_passing": chance}, indent=2))
         return
 
     click.echo(
@@ -83,6 +102,9 @@ def command(
     for method, plan in plans.items():
         kind = "test" if method == "holdout" else "training"
         click.echo(f"  {method}: {plan['reason'] or format(plan['rows'], ',') + f' {kind} rows'}")
+    if chance is not None and chance < 1:
+        remedy = "" if power else " --power 0.9 raises that."
+        click.echo(f"A test of that size meets the target {percent(chance)} of the time.{remedy}")
 
 
 def _plan(target: float, delta: float, **settings: Any) -> dict[str, Any]:

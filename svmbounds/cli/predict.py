@@ -11,13 +11,20 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from svmbounds.cli.data_options import DATA_FILE, reading_options
-from svmbounds.cli.messages import announce_compilation, in_flags, note, note_written
+from svmbounds.cli.messages import (
+    announce_compilation,
+    exit_unless_shown,
+    in_flags,
+    note,
+    note_written,
+)
 from svmbounds.cli.option_groups import (
     OUTPUT_FILE,
     CommandWithHeadings,
     delta_option,
     json_option,
     positive_option,
+    require_option,
 )
 from svmbounds.io.atomic import atomic_path, check_outputs
 
@@ -43,6 +50,7 @@ if TYPE_CHECKING:
     help="Add the decision value, or the probability if the model has one.",
 )
 @positive_option
+@require_option
 @delta_option
 @json_option
 @click.option(
@@ -58,6 +66,7 @@ def command(
     out: Path | None,
     with_scores: bool,
     positive: str | None,
+    require: tuple[str, ...],
     delta: float,
     as_json: bool,
     save_libsvm_data: Path | None,
@@ -90,7 +99,7 @@ def command(
         announce_compilation()
         predictions = predict_table(model, table)
         scores = score_columns(model, table, code) if with_scores else {}
-        tested = _assess(model, table, delta, code)
+        tested = _assess(model, table, delta, code, require)
         strange = list(strange_features(model.seen_, table.X, "new", model))
 
     for warning in strange:
@@ -108,11 +117,13 @@ def command(
             file.writelines(transformed_lines(model, table))
         note_written(save_libsvm_data)
 
+    verdicts = tested.requirements if tested else ()
     if as_json:
         values = {
             "rows": len(predictions),
             "score": tested and tested.score.to_dict(),
             "metrics": tested and tested.metrics.to_dict(),
+            "requirements": [one.to_dict() for one in verdicts],
             "warnings": [
                 *strange,
                 *(tested.warnings if tested else ()),
@@ -124,17 +135,17 @@ def command(
             "scores": {name: column.tolist() for name, column in scores.items()},
         }
         click.echo(json.dumps(values, indent=2))
-        return
-    if out is None:
+    elif out is None:
         write_predictions(sys.stdout, table, predictions, scores)
         sys.stdout.flush()
-    if tested is not None:
-        origin = report.Origin(reword=in_flags)
-        text = report.assessment_text(tested.score, tested.metrics, tested.warnings, origin)
-        click.echo(text, err=out is None)
+    if tested is not None and not as_json:
+        click.echo(tested.to_text(report.Origin(reword=in_flags)), err=out is None)
+    exit_unless_shown(verdicts)
 
 
-def _assess(model: Any, table: Table, delta: float, positive: int | None) -> Assessment | None:
+def _assess(
+    model: Any, table: Table, delta: float, positive: int | None, require: tuple[str, ...]
+) -> Assessment | None:
     """Judge the rows that have a label, if any has."""
     import numpy as np
     import pandas as pd
@@ -145,6 +156,8 @@ def _assess(model: Any, table: Table, delta: float, positive: int | None) -> Ass
 
     labelled = ~pd.isna(table.y)
     if not labelled.any():
+        if require:
+            raise ValueError(f"{table.source}: --require needs labels, and no row has one.")
         return None
     rows = Sample.checked(
         model_input(model, table.X)[labelled],
@@ -161,5 +174,6 @@ def _assess(model: Any, table: Table, delta: float, positive: int | None) -> Ass
         positive=positive,
         grouped=model.layout_.groups is not None,
         whole=not table.stand_ins,
+        require=require,
         caveat="" if labelled.all() else caveat,
     )

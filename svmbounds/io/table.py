@@ -1,7 +1,7 @@
 """What reading a data file returns."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -137,6 +137,20 @@ class Table:
                 f"but the classes are {listing(self.layout.classes, limit=20)}. Give one of them."
             )
         return found
+
+    def setting_aside(self, feature: str) -> Self:
+        """Give the table without one of its features."""
+        layout = self.layout
+        layout = replace(
+            layout,
+            n_features=layout.n_features - 1,
+            features=tuple(name for name in layout.features if name != feature),
+            text_features=tuple(name for name in layout.text_features if name != feature),
+            categories={
+                name: texts for name, texts in layout.categories.items() if name != feature
+            },
+        )
+        return replace(self, X=self.X.drop(columns=feature), layout=layout)
 
     def check_trainable(self) -> None:
         """Raise a `DataError` unless there are two classes or more."""

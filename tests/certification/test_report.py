@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
+from sklearn.naive_bayes import GaussianNB
 
 import svmbounds as sb
 from svmbounds.bounds.wording import describe
@@ -24,7 +25,13 @@ def test_the_report_opens_with_the_sentence_then_the_proved_bound(certificate):
     assert f"{certificate.estimate:.1%} (95% confidence interval " in sentence
     assert describe(*certificate.interval) in sentence
     assert text.index(describe(0, certificate.proved.high)) < text.index("Bounds on the error")
-    assert "vc vacuous (100%) unproved" in text
+    assert "vc vacuous (100%) unproved" in " ".join(certificate.to_text(verbose=True).split())
+    assert ("vc vacuous" in text, "compression" in text, "algorithmic-inference" in text) == (
+        False,
+        True,
+        True,
+    )
+    assert ">vc<" in certificate.to_html().partition("Appendix")[2]
     assert "Always answering '<b>$a$' has an error of 50.0%" in text
     assert max(map(len, str(certificate).splitlines())) <= 88
 
@@ -93,3 +100,25 @@ def test_unlabelled_rows_are_offered_only_where_they_would_prove_something(certi
     in_time = GridSearchCV(MODEL, {"nu": [0.3]}, cv=TimeSeriesSplit(2))
     assert "Pass unlabelled=" in str(certificate)
     assert "Pass unlabelled=" not in str(sb.certify(in_time, X, y))
+
+
+def test_a_rare_class_puts_guessing_and_the_auc_beside_the_headline():
+    X, y = blobs(400, distance=1.5)
+    kept = (y == 0) | (np.arange(400) < 40)
+    certificate = sb.certify(GaussianNB(), X[kept], y[kept])
+    auc, first = certificate.metrics["auc"].estimate, " ".join(str(certificate).split())
+    beside = (
+        f"always answering 0 has an error of {y[kept].mean():.1%}. The model's AUC is {auc:.3f}"
+    )
+    assert first.startswith(f"{certificate.summary} A class is rare: {beside}")
+    assert certificate.to_html().partition("</div>")[0].count("<strong>") == 1
+    assert "is rare" not in str(sb.certify(GaussianNB(), X, y))
+
+
+def test_the_confusion_matrix_counts_whole_rows_and_all_of_them():
+    certificate = sb.certify(GaussianNB(), *blobs(150, distance=1, classes=3))
+    assert (np.array(certificate.metrics.confusion) % 1).any()
+    lines = str(certificate).partition("actual \\ predicted")[2].splitlines()[2:5]
+    shown = np.array([list(map(int, line.split()[1:])) for line in lines])
+    assert shown.sum(axis=1).tolist() == [50] * 3
+    assert np.abs(shown - certificate.metrics.confusion).max() < 1

@@ -9,6 +9,7 @@ import pytest
 import sklearn
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import NearestCentroid
 
 import svmbounds as sb
@@ -100,14 +101,15 @@ def test_a_certificate_without_measures_still_reports(certificate):
         assert "The cross-validated error on each class" in text
 
 
-def test_the_methods_cite_every_source_of_the_page_on_measures():
+def test_the_methods_cite_every_source_of_the_page_on_the_interval():
     labels = np.arange(len(y)) % 3
     rows = X + labels[:, None]
     test = (rows + 0.1, labels)
-    cited = sb.certify(NearestCentroid(), rows, labels, test=test, baseline="logistic").methods_text
-    page = (Path(__file__).parents[2] / "docs/guides/measures.md").read_text("utf-8")
+    search = GridSearchCV(GaussianNB(), {"var_smoothing": [1e-9, 1]}, cv=2)
+    cited = sb.certify(search, rows, labels, test=test, baseline=GaussianNB()).methods_text
+    page = (Path(__file__).parents[2] / "docs/evidence/cross-validation.md").read_text("utf-8")
     authors = re.findall(r"^- (\w+)", page.partition("## References")[2], re.MULTILINE)
-    assert len(authors) >= 3
+    assert len(authors) >= 4
     assert [name for name in authors if name not in cited.partition("\n")[2]] == []
 
 

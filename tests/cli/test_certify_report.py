@@ -97,7 +97,7 @@ def test_selected_features_are_listed_with_how_often_they_were_picked():
 
 
 def test_the_baseline_is_compared_in_the_measure_that_was_searched():
-    command = "certify train.csv --gamma 0.5 --class-weight balanced --baseline logistic"
+    command = "certify train.csv --gamma 0.5 --class-weight balanced --baseline logistic --verbose"
     result = report(command)
     assert result["procedure"]["search"]["scoring"] == "balanced_accuracy"
     assert result["comparison"]["metric"] == "balanced-accuracy"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from svmbounds.certification.results import Findings
 
-from . import sentences, tables
+from . import analyses, sentences, tables
 from .origin import UNKNOWN, Origin
 from .paragraph import methods
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # About one printed page.
 _MOST_FEATURES = 30
+_MOST_PREDICTORS = 200
 
 
 def as_html(findings: Findings, origin: Origin = UNKNOWN) -> str:
@@ -41,6 +42,8 @@ def _templates() -> "jinja2.Environment":
 
 def _content(findings: Findings, origin: Origin) -> dict[str, Any]:
     paragraph, references = methods(findings, origin)
+    main = tables.main_bounds(findings)
+    others = [name for name in findings if name not in main]
     results = [
         {
             "found": found,
@@ -56,6 +59,10 @@ def _content(findings: Findings, origin: Origin) -> dict[str, Any]:
         "source": origin.source,
         "label": sentences.label_of(findings, origin),
         "headlines": sentences.headlines(findings),
+        "rare_class": sentences.beside_a_rare_class(findings),
+        "requirements": analyses.requirements(
+            findings.requirements, tables.basis_of(findings), findings.delta, origin
+        ),
         "task": sentences.task(findings, origin),
         "warnings": list(map(origin.reword, findings.warnings)),
         "remarks": list(
@@ -63,11 +70,17 @@ def _content(findings: Findings, origin: Origin) -> dict[str, Any]:
         ),
         "results": results,
         "class_errors": None if findings.metrics else tables.class_errors(findings),
-        "comparison": findings.comparison,
-        "selected": tables.selected_features(findings, _MOST_FEATURES),
+        "further_tables": [
+            analyses.comparisons(findings),
+            analyses.importance(findings, _MOST_FEATURES),
+            tables.selected_features(findings, _MOST_FEATURES),
+        ],
         "proved": sentences.proved(findings, origin),
-        "bounds": tables.bounds(findings, brief=True),
-        "bound_notes": sentences.bound_notes(findings, origin),
+        "bounds": tables.bounds(findings, main),
+        "bound_notes": sentences.bound_notes(findings, origin, main),
+        "other_bounds": tables.bounds(findings, others, "Appendix: the other bounds"),
+        "other_notes": sentences.bound_notes(findings, origin, others),
+        "predictors": sentences.predictors(findings, _MOST_PREDICTORS),
         "hints": sentences.hints(findings, origin),
         "fit": sentences.fit(findings),
         "data_notes": origin.notes,

@@ -13,7 +13,11 @@ from .references import Citations
 from .words import counted, listed
 
 _MOST_CLASSES_LISTED = 12
-_BASELINES = {"logistic regression": "a ridge logistic regression, tuned by cross-validation,"}
+_BASELINES = {
+    "logistic regression": "a ridge logistic regression (tuned by cross-validated log loss)",
+    "a random forest": "a random forest (150 trees, at least two rows a leaf)",
+    "boosting": "gradient boosting (100 trees of depth 3, at a learning rate of 0.05)",
+}
 _SPELLINGS = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy", "numba": "Numba"}
 
 
@@ -100,12 +104,19 @@ def _intervals(findings: Findings, cite: Citations) -> Iterator[str]:
     yield f"Each interval has {confidence(findings.delta)} confidence on its own."
     yield from _cross_validation(findings, cite)
     yield from _test_set(findings, cite)
-    if paired := findings.comparison:
+    if paired := findings.comparisons:
+        titles = listed(dict.fromkeys(MEASURES[one.metric].title for one in paired))
+        rivals = listed(dict.fromkeys(_BASELINES.get(one.names[1], one.names[1]) for one in paired))
+        bases = listed(dict.fromkeys(one.basis for one in paired))
         yield (
-            f"The {MEASURES[paired.metric].title} was compared with that of "
-            f"{_BASELINES.get(paired.names[1], paired.names[1])} by a paired "
-            f"interval{cite('paired')}, from {paired.basis}."
+            f"The model was compared in {titles} with {rivals}, by paired "
+            f"intervals{cite('paired')} from {bases}."
         )
+    if findings.importances:
+        yield "Each predictor's importance is the loss when it was shuffled in the held-out rows."
+    if count := len(findings.requirements):
+        shared = ", with Bonferroni's correction" if count > 1 else ""
+        yield f"One-sided confidence limits tested {counted(count, 'requirement')}{shared}."
     if bound := findings.proved:
         rows = procedure.unlabelled if procedure and bound.method == "disagreement" else None
         using = f", from {counted(rows, 'unlabelled row')}" if rows else ""

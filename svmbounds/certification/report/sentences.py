@@ -1,16 +1,20 @@
 """The report's sentences, which the terminal and the page share."""
 
 import math
+from collections.abc import Iterable
 
 from svmbounds.bounds.wording import confidence, percent
+from svmbounds.certification.measure_results import Measure
 from svmbounds.certification.measures.definitions import MEASURES
 from svmbounds.certification.results import UNDECLARED, Findings
 
 from .origin import Origin
 from .tables import shown
-from .words import counted, listed, natural_order, printable, span
+from .words import counted, listed, natural_order, printable, span, value
 
 _CLEAR_MINORITY = 0.4
+# A class is rare below this part of an equal share: 20% of two classes.
+_RARE = 0.4
 _DECLARE = (
     "Declare settings_tried (--settings-tried) to say how many settings, listed beforehand, were "
     "tried on these rows: 1 means that the settings and preprocessing were fixed in advance."
@@ -20,17 +24,53 @@ _UNLABELLED = (
 )
 
 
+def asked_for(findings: Findings) -> str:
+    """Name the measure of the headline."""
+    procedure, found = findings.procedure, findings.test_metrics or findings.metrics
+    if not (procedure and found):
+        return "error"
+    wishes = ["sensitivity"] * bool(procedure.sensitivity) + [procedure.aim] * (
+        procedure.aim != "error"
+    )
+    wishes += [one.measure for one in findings.requirements]
+    return next((name for name in wishes if found[name].interval), "error")
+
+
 def summary(findings: Findings) -> str:
     """The sentence to quote."""
-    if findings.estimate is None:
-        return "Cross-validation could not estimate this model's error on new data."
-    unproved = findings["cross-validation"].guarantee == "unproved"
+    name = asked_for(findings)
+    one = Measure(findings.estimate, *findings.interval, findings["cross-validation"].guarantee, "")
+    if name != "error" and findings.metrics:
+        one = findings.metrics[name]
+    if one.estimate is None or one.interval is None:
+        return (
+            f"Cross-validation could not estimate this model's {MEASURES[name].title} on new data."
+        )
     return (
-        f"The model's error on new data{_at_prevalence(findings)} is estimated at "
-        f"{percent(findings.estimate)} ({confidence(findings.delta)} confidence interval "
-        f"{span('error', *findings.interval)}{', unproved' if unproved else ''}; "
+        f"The model's {MEASURES[name].title} on new data{_at_prevalence(findings, name)} is "
+        f"estimated at {value(name, one.estimate)} ({confidence(findings.delta)} confidence "
+        f"interval {span(name, *one.interval)}{', unproved' * (one.guarantee == 'unproved')}; "
         f"cross-validation on {counted(findings.rows, 'row')})."
     )
+
+
+def beside_a_rare_class(findings: Findings) -> str:
+    """A small error is then no achievement, so set it beside that of guessing, and give the AUC."""
+    found, classes = findings.test_metrics or findings.metrics, findings.classes
+    if not found or min(one.share for one in classes) * len(classes) >= _RARE:
+        return ""
+    guess, error = findings.larger_class.label, findings.baseline_error
+    if found is findings.test_metrics and not findings.reweighted:
+        error = 1 - sum(found.confusion[found.labels.index(guess)]) / found.rows
+    own = [
+        f"{MEASURES[name].title} is {value(name, one.estimate)} ({span(name, *one.interval)})"
+        for name in ("error", "auc")
+        if name != asked_for(findings)
+        and (one := found[name]).interval
+        and one.estimate is not None
+    ]
+    guessing = f"A class is rare: always answering {guess!r} has an error of {percent(error)}."
+    return f"{guessing} The model's {' and its '.join(own)}." if own else guessing
 
 
 def headlines(findings: Findings) -> list[str]:
@@ -79,11 +119,20 @@ def _on_test_set(findings: Findings) -> str:
     if test is None:
         return ""
     tested = counted(test.tested, "row") + (", one from each group" if test.per_group else "")
-    error = "unknown, as a class has no test rows" if test.error is None else percent(test.error)
+    name, one = (
+        asked_for(findings),
+        Measure(test.error, test.interval[0], test.interval[1], test.guarantee, ""),
+    )
+    if name != "error" and findings.test_metrics:
+        one = findings.test_metrics[name]
+    found = "unknown, as a class has no test rows"
+    if one.estimate is not None:
+        found = value(name, one.estimate)
     return (
-        f"The model's error on the test set{_at_prevalence(findings)} is {error} "
-        f"({confidence(findings.delta)} confidence interval {span('error', *test.interval)}, "
-        f"{test.guarantee}; wrong on {test.errors:,} of {tested})."
+        f"The model's {MEASURES[name].title} on the test set{_at_prevalence(findings, name)} is "
+        f"{found} ({confidence(findings.delta)} confidence interval "
+        f"{span(name, *(one.interval or test.interval))}, {one.guarantee}; wrong on "
+        f"{test.errors:,} of {tested})."
     )
 
 
@@ -209,6 +258,14 @@ def fit(findings: Findings) -> str:
     return f"{findings.settings['classifier']}({settings(findings)}): {', '.join(facts)}."
 
 
+def predictors(findings: Findings, most: int | None = None) -> str:
+    if not (names := findings.procedure.predictors if findings.procedure else ()):
+        return ""
+    shown = list(map(printable, names[:most]))
+    shown += [f"{len(names) - len(shown):,} more"] * (len(names) > len(shown))
+    return f"The {'predictor is' if len(names) == 1 else 'predictors are'} {listed(shown)}."
+
+
 def settings(findings: Findings, *left_out: str) -> str:
     return ", ".join(
         f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
@@ -217,11 +274,12 @@ def settings(findings: Findings, *left_out: str) -> str:
     )
 
 
-def bound_notes(findings: Findings, origin: Origin) -> dict[str, str]:
+def bound_notes(findings: Findings, origin: Origin, names: Iterable[str]) -> dict[str, str]:
     """The rows' notes by their names, without repeating what an earlier row has said."""
     first_with: dict[tuple[str, ...], str] = {}
     names_of: dict[str, list[str]] = {}
-    for name, row in findings.bounds.items():
+    for name in names:
+        row = findings[name]
         earlier = first_with.setdefault(row.objections, name)
         note = origin.reword(row.basis)
         if row.objections and earlier != name:
@@ -246,5 +304,6 @@ def hints(findings: Findings, origin: Origin) -> list[str]:
     return found
 
 
-def _at_prevalence(findings: Findings) -> str:
-    return " at the stated prevalence" if findings.reweighted else ""
+def _at_prevalence(findings: Findings, name: str = "error") -> str:
+    weighted = findings.reweighted and MEASURES[name].depends_on_prevalence(len(findings.classes))
+    return " at the stated prevalence" if weighted else ""

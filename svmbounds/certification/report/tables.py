@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from svmbounds._core.arrays import Indices
 from svmbounds.bounds.wording import confidence, describe, percent
 from svmbounds.certification.measure_results import Breakdown, Measure, Measures
 from svmbounds.certification.measures.definitions import MEASURES
@@ -17,6 +18,10 @@ from .words import listed, natural_order, printable, span, value
 
 _MOST_MISTAKES = 10
 _MOST_CLASSES = 20
+_ONLY_IF_PROVED = {
+    *("holdout", "disagreement", "scenario", "scenario-prior", "compression"),
+    *("pac-bayes", "rademacher", "vc"),
+}
 
 # Past this many characters in all, the confusion matrix numbers its columns.
 _LONGEST_HEADINGS = 44
@@ -73,10 +78,15 @@ def all_measures(findings: Findings) -> list[tuple[Basis, Measures]]:
     return [(basis, found) for basis, found in sources if found and found.confusion]
 
 
+def basis_of(findings: Findings) -> str:
+    """Where the results that come first are from."""
+    return "on the test set" if findings.test_metrics else "by cross-validation"
+
+
 def _by_cross_validation(procedure: Procedure | None) -> Basis:
     facts, drawing = [], "The curve pools the out-of-fold scores."
     if procedure and procedure.repeats and procedure.repeats > 1:
-        facts.append(f"are means over {procedure.repeats} repeats")
+        facts.append(f"are rounded means over {procedure.repeats} repeats")
     if procedure and procedure.search and not procedure.search["nested"]:
         facts.append("include the allowance for the search's optimism")
         drawing += " It has no allowance for the search."
@@ -122,15 +132,10 @@ def measure_notes(found: Measures) -> dict[str, str]:
 
 def confusion(found: Measures, basis: Basis, most_classes: int = 12) -> Table:
     """The confusion matrix or, past `most_classes`, its largest entries off the diagonal."""
-    counts, labels = np.array(found.confusion), [printable(label) for label in found.labels]
-    whole = bool((counts == counts.round()).all())
-    notes = [basis.counting] if basis.counting else []
-
-    def cell(count: float) -> str:
-        return f"{count:,.{0 if whole or not round(count, 1) else 1}f}"
-
+    counts, labels = _whole(found.confusion), [printable(label) for label in found.labels]
+    notes, cell = [basis.counting] if basis.counting else [], "{:,}".format
     if len(labels) > most_classes:
-        wrong = [(i, j) for i, j in np.argwhere(counts.round(1)) if i != j]
+        wrong = [(i, j) for i, j in np.argwhere(counts) if i != j]
         wrong.sort(key=lambda place: -counts[place])
         most = [(labels[i], labels[j], cell(counts[i, j])) for i, j in wrong[:_MOST_MISTAKES]]
         header = ("actual", "predicted", "rows")
@@ -142,6 +147,13 @@ def confusion(found: Measures, basis: Basis, most_classes: int = 12) -> Table:
     rows = [(label, *map(cell, row)) for label, row in zip(labels, counts, strict=True)]
     corner, numeric = "actual \\ predicted", range(1, len(labels) + 1)
     return Table(f"Confusion matrix {basis}", (corner, *headings), rows, notes, numeric)
+
+
+def _whole(counts: Sequence[Sequence[float]]) -> Indices:
+    """Round by the largest remainders, so that each class keeps its number of rows."""
+    remainders, whole = np.modf(counts)
+    places = (-remainders).argsort(axis=1, kind="stable").argsort(axis=1)
+    return np.asarray(whole + (places < remainders.sum(axis=1, keepdims=True).round()), np.intp)
 
 
 def breakdowns(
@@ -214,17 +226,25 @@ def selected_features(findings: Findings, most: int | None = None) -> Table | No
     return Table("Selected features", header, rows, notes, numeric=[1])
 
 
-def bounds(findings: Findings, *, brief: bool = False) -> Table:
-    """`brief` leaves out the methods that do not apply."""
+def main_bounds(findings: Findings) -> list[str]:
+    """Name the interval to quote, the paper's, a user's own, and any that is proved."""
+    return [
+        name
+        for name, row in findings.bounds.items()
+        if row.high is not None and (row.guarantee == "proved" or name not in _ONLY_IF_PROVED)
+    ]
+
+
+def bounds(findings: Findings, names: Iterable[str], title: str = "Bounds on the error") -> Table:
     rows: list[tuple[str, ...]] = []
     bars: list[Bar | None] = []
-    for name, row in findings.bounds.items():
-        if row.low is not None and row.high is not None:
+    for name in names:
+        if (row := findings[name]).low is not None and row.high is not None:
             model = "final" if row.about == "final" else "without the held-out rows"
             rows.append((name, describe(row.low, row.high), row.guarantee, model))
             estimate = findings.estimate if name == "cross-validation" else None
             bars.append(Bar(row.low, row.high, estimate, row.guarantee))
-        elif not brief:
+        else:
             rows.append((name, describe(None, None), "", ""))
             bars.append(None)
     notes = [
@@ -233,7 +253,7 @@ def bounds(findings: Findings, *, brief: bool = False) -> Table:
         f"{percent(findings.baseline_error)}."
     ]
     header = ("method", "error", "guarantee", "model")
-    return Table("Bounds on the error", header, rows, notes, bars=bars)
+    return Table(title, header, rows, notes, bars=bars)
 
 
 def _breakdown(

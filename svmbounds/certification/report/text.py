@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from tabulate import tabulate
 
 from svmbounds.bounds.wording import confidence, percent
-from svmbounds.certification.measure_results import Measures
+from svmbounds.certification.measure_results import Measures, Verdict
 from svmbounds.certification.results import Findings, Score
 
-from . import sentences, tables
+from . import analyses, sentences, tables
 from .origin import UNKNOWN, Origin
 from .tables import Basis, Table
 from .words import span
@@ -22,12 +22,13 @@ _MOST_FEATURES = 20
 
 def as_text(findings: Findings, origin: Origin = UNKNOWN, *, verbose: bool = False) -> str:
     """Write the report. `verbose` adds each interval's note, and shortens no table."""
-    aim = findings.procedure.aim if findings.procedure else "error"
+    aim, most = sentences.asked_for(findings), None if verbose else _MOST_FEATURES
     headline, *other_results = sentences.headlines(findings)
     parts = [
         _lines(
             [
                 headline,
+                sentences.beside_a_rare_class(findings),
                 sentences.task(findings, origin),
                 sentences.how_to_choose(findings, origin),
                 origin.remark,
@@ -35,27 +36,39 @@ def as_text(findings: Findings, origin: Origin = UNKNOWN, *, verbose: bool = Fal
             ]
         ),
         _lines(f"Warning: {origin.reword(warning)}" for warning in findings.warnings),
+        _table(
+            analyses.requirements(
+                findings.requirements, tables.basis_of(findings), findings.delta, origin
+            )
+        ),
         _lines([sentences.few_groups(findings), sentences.weighting(findings)]),
         *(
             _measures(found, basis, findings.delta, origin, aim, verbose=verbose)
             for basis, found in tables.all_measures(findings)
         ),
         _table(tables.class_errors(findings)) if verbose or not findings.metrics else "",
-        _wrap(findings.comparison.summary) if findings.comparison else "",
-        _wrap(findings.comparison.note) if findings.comparison and verbose else "",
-        _table(tables.selected_features(findings, None if verbose else _MOST_FEATURES)),
+        _table(analyses.comparisons(findings)),
+        _lines(one.summary for one in findings.comparisons) if verbose else "",
+        _table(analyses.importance(findings, most)),
+        _table(tables.selected_features(findings, most)),
         _wrap(sentences.proved(findings, origin)),
-        _table(tables.bounds(findings, brief=not verbose)),
-        _notes(sentences.bound_notes(findings, origin)) if verbose else "",
+        _table(tables.bounds(findings, findings if verbose else tables.main_bounds(findings))),
+        _notes(sentences.bound_notes(findings, origin, findings)) if verbose else "",
         _lines(sentences.hints(findings, origin)),
-        _lines([sentences.fit(findings), " ".join(origin.notes)]),
-        "" if verbose else f"For each interval's method and assumptions, use {origin.verbose}.",
+        _lines(
+            [sentences.fit(findings), sentences.predictors(findings, most), " ".join(origin.notes)]
+        ),
+        "" if verbose else f"For all the bounds, methods and assumptions, use {origin.verbose}.",
     ]
     return "\n\n".join(filter(None, parts))
 
 
 def assessment_text(
-    score: Score, found: Measures, warnings: Iterable[str], origin: Origin = UNKNOWN
+    score: Score,
+    found: Measures,
+    warnings: Iterable[str],
+    verdicts: Sequence[Verdict],
+    origin: Origin,
 ) -> str:
     """Write how a model did on labelled rows."""
     result = (
@@ -65,7 +78,12 @@ def assessment_text(
     if found.positive is not None:
         result += f" The positive class is {found.positive!r}."
     lines = [result, origin.reword(score.note), *(f"Warning: {one}" for one in warnings)]
-    return f"{_lines(lines)}\n\n{_measures(found, Basis('on these rows'), score.delta, origin)}"
+    parts = [
+        _lines(lines),
+        _table(analyses.requirements(verdicts, "on these rows", score.delta, origin)),
+        _measures(found, Basis("on these rows"), score.delta, origin),
+    ]
+    return "\n\n".join(filter(None, parts))
 
 
 def _measures(

@@ -10,7 +10,13 @@ import click
 from svmbounds.cli.certify.measuring import Study, class_meant, measuring_options
 from svmbounds.cli.certify.outputs import Outputs, output_options
 from svmbounds.cli.data_options import DataSource, data_options
-from svmbounds.cli.messages import announce_compilation, note, prepare_to_train, silence_notes
+from svmbounds.cli.messages import (
+    announce_compilation,
+    exit_unless_shown,
+    note,
+    prepare_to_train,
+    silence_notes,
+)
 from svmbounds.cli.option_groups import (
     CommandWithHeadings,
     jobs_option,
@@ -85,8 +91,7 @@ def command(
     if libsvm_model is None:
         prepare_to_train()
     with stage("reading", show=not quiet) as progress:
-        tables = study.read(data)
-        arguments = study.arguments(tables)
+        tables, arguments = study.read(data)
         progress.name = "certifying"
 
         from svmbounds.certification import certify
@@ -122,6 +127,7 @@ def command(
     finally:
         # A reader such as `head` may close the pipe, which must not lose the model.
         outputs.write(result)
+    exit_unless_shown(certificate.requirements)
 
 
 def _model(

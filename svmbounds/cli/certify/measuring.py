@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from svmbounds.cli.data_options import DATA_FILE, DataSource
-from svmbounds.cli.option_groups import delta_option, gathered, positive_option
+from svmbounds.cli.option_groups import delta_option, gathered, positive_option, require_option
+from svmbounds.io.errors import listing, quoted
 
 if TYPE_CHECKING:
     from svmbounds.io.table import Table
@@ -81,9 +83,13 @@ _OPTIONS = [
     ),
     click.option(
         "--baseline",
-        type=click.Choice(["logistic"]),
-        help="Compare with a tuned logistic regression, on the same folds.",
+        metavar="NAME",
+        multiple=True,
+        help="Compare with logistic, forest, boosting, or a column that holds an existing score "
+        "and is then no predictor. Repeatable.",
     ),
+    click.option("--importance", is_flag=True, help="Measure how much each predictor matters."),
+    require_option,
     click.option(
         "--sensitivity",
         metavar="SHARE",
@@ -116,7 +122,9 @@ class Study:
 
     delta: float
     positive: str | None
-    baseline: str | None
+    baseline: tuple[str, ...]
+    importance: bool
+    require: tuple[str, ...]
     sensitivity: float | None
     test: str | None
     test_sheet: str | None
@@ -125,23 +133,38 @@ class Study:
     settings_tried: int | None
     nested: bool
 
-    def read(self, data: DataSource) -> Tables:
-        training = data.read()
-        return Tables(
-            training,
-            None if self.test is None else data.read_test(self.test, training, self.test_sheet),
-            None if self.unlabelled is None else data.read_unlabelled(self.unlabelled, training),
-        )
+    def read(self, data: DataSource) -> tuple[Tables, dict[str, Any]]:
+        """Give the tables, and the keywords of `certify`."""
+        from svmbounds.certification.analyses.baselines import NAMES
 
-    def arguments(self, tables: Tables) -> dict[str, Any]:
-        """Give the keywords of `certify`."""
+        training = data.read()
+        test = None if self.test is None else data.read_test(self.test, training, self.test_sheet)
+        choices = dict.fromkeys(self.baseline)
+        columns = {one: _score_column(one, training) for one in choices if one not in NAMES}
+        baselines = [
+            tuple(table.X[columns[one]] for table in (training, test) if table)
+            if one in columns
+            else one
+            for one in choices
+        ]
+        for name in dict.fromkeys(columns.values()):
+            training, test = training.setting_aside(name), test and test.setting_aside(name)
+            note = f"The column {quoted(name)} is a baseline, and no predictor."
+            training = replace(training, notes=(*training.notes, note))
+        unlabelled = self.unlabelled and data.read_unlabelled(self.unlabelled, training)
+        tables = Tables(training, test, unlabelled or None)
+        return tables, self._arguments(tables, baselines)
+
+    def _arguments(self, tables: Tables, baselines: list[Any]) -> dict[str, Any]:
         training, test, unlabelled = tables
         positive = self.positive and training.class_named(self.positive, "--positive")
         return {
             "delta": self.delta,
             "positive": positive,
             "prevalence": by_class(self.prevalence, training),
-            "baseline": self.baseline,
+            "baseline": baselines,
+            "importance": self.importance,
+            "require": self.require,
             "settings_tried": self.settings_tried,
             "nested": self.nested,
             "groups": training.groups,
@@ -153,6 +176,21 @@ class Study:
             "unlabelled": unlabelled and (unlabelled.X, unlabelled.groups),
             "width_from_rows": training.layout.first_index is not None,
         }
+
+
+def _score_column(choice: str, training: Table) -> str:
+    from svmbounds.io.tables.roles import columns_named
+
+    layout = training.layout
+    with suppress(ValueError):
+        (name,) = columns_named(layout.columns, [choice])
+        if name in layout.features and len(layout.features) > 1 and hasattr(training.X, "columns"):
+            return name
+    raise click.BadParameter(
+        f"{choice!r} is neither logistic, forest or boosting, nor one of several predictors. "
+        f"Those are {listing(layout.features, limit=20) if layout.features else 'not named'}.",
+        param_hint="--baseline",
+    )
 
 
 def class_meant(training: Table, positive: Any, prevalence: Any) -> Any:

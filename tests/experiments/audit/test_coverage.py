@@ -1,8 +1,14 @@
 """A small seeded audit, which fails if a change to the bounds or the trainer breaks coverage."""
 
+from functools import partial
+
 import pytest
+from sklearn.naive_bayes import GaussianNB
 
 from svmbounds.experiments.audit import broken_promises, choose_scenarios, run_audit, summarise
+from svmbounds.experiments.audit.measure_claims import LeastSquares
+from svmbounds.experiments.audit.populations import gaussians
+from svmbounds.experiments.audit.scenario import Scenario
 from svmbounds.experiments.runner import StudyRunner
 
 
@@ -32,3 +38,17 @@ def test_the_audit_sees_the_known_failures(summary):
     assert ("algorithmic-inference", "gap") in failed
     gap = summary.query("method == 'algorithmic-inference' and scenario == 'gap'")
     assert (gap["below_share"] > 0.9).all()
+
+
+def test_the_measures_and_differences_cover_when_pooled():
+    """The folds misjudge a weak model most."""
+    population = partial(gaussians, dimension=10, distance=0.5)
+    scenario = Scenario(
+        "weak", 60, population, LeastSquares(), measures=True, baseline=GaussianNB(), bound_trials=0
+    )
+    found = summarise(run_audit(StudyRunner(seed=0), [scenario], trials=25))
+    found = found.query("delta == 0.1 and guarantee == 'estimated'")
+    kinds = [found["method"].str.startswith("test-"), found["method"].str.endswith("-difference")]
+    pooled = found.groupby(kinds)[["outside", "trials"]].sum()
+    assert len(pooled) == 4
+    assert (pooled["outside"] <= 0.125 * pooled["trials"]).all()

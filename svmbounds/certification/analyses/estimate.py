@@ -4,9 +4,8 @@ import warnings
 from typing import Any
 
 from svmbounds.bounds import Interval
-
-from .sample import Sample
-from .study import Prevalence, Study
+from svmbounds.certification.sample import Sample
+from svmbounds.certification.study import Prevalence, Study
 
 
 def cv_interval(

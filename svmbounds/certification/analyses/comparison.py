@@ -1,28 +1,31 @@
 """`compare`: the difference between two models, on the same folds or the same test set."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from svmbounds.bounds.arguments import check_choice
+from svmbounds.certification.evidence import Evidence
+from svmbounds.certification.freshness import SeenRows
+from svmbounds.certification.intervals.difference import difference, on_the_same_folds
+from svmbounds.certification.intervals.evaluation import Evaluation
+from svmbounds.certification.intervals.requirements import check_has_a_class
+from svmbounds.certification.intervals.tabulation import evaluation_of
+from svmbounds.certification.measure_results import Comparison
+from svmbounds.certification.measures.answers import UnavailableError
+from svmbounds.certification.measures.definitions import MEASURES
+from svmbounds.certification.predictions import predict
+from svmbounds.certification.resampling.holdout import HoldOut, score_test_set
+from svmbounds.certification.results import Row
+from svmbounds.certification.sample import Sample
+from svmbounds.certification.splitters import against_independence
+from svmbounds.certification.study import Prevalence, Study
+from svmbounds.certification.theory.training_data import inspect_model
 
-from .baselines import at_the_operating_point_of, logistic_baseline
-from .evidence import Evidence
-from .freshness import SeenRows
-from .intervals.difference import difference, on_the_same_folds
-from .intervals.evaluation import Evaluation
-from .intervals.tabulation import evaluation_of
-from .measure_results import Comparison
-from .measures.answers import UnavailableError
-from .measures.definitions import MEASURES
-from .resampling.holdout import score_test_set
-from .results import Row
-from .sample import Sample
-from .splitters import against_independence
-from .study import Prevalence, Study
-from .theory.training_data import inspect_model
+from .baselines import Baseline
 
 _NAMES = ("the first model", "the second model")
 _BASIS = "A paired interval. No theorem covers it; its coverage is measured by the audit."
@@ -110,70 +113,69 @@ def compare(
         progress=progress,
     )
     check_choice("metric", metric, tuple(MEASURES))
-    if MEASURES[metric].of_positive and study.positive is None:
-        raise ValueError(
-            f"With more than two classes the {MEASURES[metric].title} is of one class against the "
-            "rest. Name it with positive=."
-        )
+    check_has_a_class(metric, study.positive)
     if study.test is None:
         rng = sample.random_generator(random_state)
         evaluation = study.evaluation(study.folds_of(study.without_doubtful_fit(first), rng))
-        return _on_folds(evaluation, second, metric, study, rng, _NAMES)
+        pair = _on_folds(evaluation, second, study, rng)[0]
+        return _comparison(pair, metric, study, _NAMES)
     seen, pair = SeenRows.of_sample(sample), []
     for model in models:
         held_out = score_test_set(inspect_model(model, sample)[0], study.test, seen)
         held_out = held_out.objecting(*study.dependence)
         pair.append(evaluation_of(held_out, study.positive, study.prevalence))
-    what = "groups, one row from each" if held_out.per_group else "rows"
-    return _comparison(pair, metric, study.delta, _NAMES, f"{len(held_out.tested):,} test {what}")
+    return _comparison(pair, metric, study, _NAMES)
 
 
 def compare_with_baseline(
-    evidence: Evidence, baseline: Any, study: Study, rng: np.random.Generator
-) -> Comparison | None:
-    """Compare a model with `baseline`, a classifier or "logistic", in what it aims at."""
-    if baseline is None or evidence.evaluation is None:
-        return None
-    name, metric = "the baseline", evidence.aim
-    if isinstance(baseline, str):
-        name, baseline = (
-            "logistic regression",
-            logistic_baseline(evidence.model, study.sample, metric),
-        )
-    baseline = at_the_operating_point_of(evidence.model, baseline)
-    return _on_folds(evidence.evaluation, baseline, metric, study, rng, ("the model", name))
+    evidence: Evidence, tested: HoldOut | None, baseline: Baseline, rng: np.random.Generator
+) -> Iterator[Comparison]:
+    """Compare in what the model aims at, the error and the AUC: on the folds, then the test set."""
+    if evidence.evaluation is None:
+        return
+    study, rival = baseline.study, baseline.matched_to(evidence.model, evidence.aim)
+    on_folds, rival = _on_folds(evidence.evaluation, rival, study, rng)
+    pairs = [on_folds]
+    if tested is not None and study.test is not None:
+        answers = predict(rival, study.test.take(tested.rows).X, tested.classes)
+        both = tested, replace(tested, predictions=answers)
+        pairs.append([evaluation_of(one, study.positive, study.prevalence) for one in both])
+    for pair in pairs:
+        for metric in dict.fromkeys([evidence.aim, "error", "auc"]):
+            with suppress(UnavailableError):
+                yield _comparison(pair, metric, study, ("the model", baseline.name))
 
 
 def _on_folds(
-    first: Evaluation,
-    model: Any,
-    metric: str,
-    study: Study,
-    rng: np.random.Generator,
-    names: tuple[str, str],
-) -> Comparison:
-    """Refit `model` on the folds of `first`, and compare the two."""
+    first: Evaluation, model: Any, study: Study, rng: np.random.Generator
+) -> tuple[list[Evaluation], Any]:
+    """Refit `model` on the folds of `first`. Give both evaluations, and its fit on all rows."""
     folds = study.folds_of(study.without_doubtful_fit(model), rng, first.answers.predictions.folds)
     objections = (*first.objections, *against_independence(model, study.sample))
-    pair = on_the_same_folds(replace(first, objections=objections), folds)
-    basis = f"cross-validation on {len(study.sample):,} rows"
-    return _comparison(pair, metric, study.delta, names, basis)
+    return on_the_same_folds(replace(first, objections=objections), folds), folds.model
 
 
 def _comparison(
-    pair: Sequence[Evaluation], metric: str, delta: float, names: tuple[str, str], basis: str
+    pair: Sequence[Evaluation], metric: str, study: Study, names: tuple[str, str]
 ) -> Comparison:
     (first, second), definition = pair, MEASURES[metric]
     try:
         found = difference(first, second, metric)
     except UnavailableError as reason:
-        raise ValueError(f"The models' {definition.title} cannot be compared. {reason}") from None
-    low, high = found.interval(delta / first.tried)
+        raise UnavailableError(
+            f"The models' {definition.title} cannot be compared. {reason}"
+        ) from None
+    low, high = found.interval(study.delta / first.tried)
+    basis = f"cross-validation on {len(study.sample):,} rows"
+    if first.folds is None:
+        per_group = study.test is not None and study.test.groups is not None
+        what = "groups, one row from each" if per_group else "rows"
+        basis = f"{len(first.answers.truth):,} test {what}"
     objections = (*first.against(definition, "-difference"), *second.objections)
     row = Row.judged(low, high, _BASIS + first.correction, objections, "estimated")
     return Comparison(
         metric=metric,
-        delta=delta,
+        delta=study.delta,
         estimate=found.first.estimate - found.second.estimate,
         low=low,
         high=high,

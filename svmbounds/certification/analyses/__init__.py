@@ -1,0 +1,1 @@
+"""Further questions about a model, each a thin layer over the intervals."""

@@ -1,0 +1,155 @@
+"""The models and scores that `certify` compares with, held to the same operating point."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    GridSearchCV,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    TunedThresholdClassifierCV,
+)
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from svmbounds.certification.neyman_pearson import NeymanPearsonClassifier
+from svmbounds.certification.refit import check_refittable, takes_kernel_matrix
+from svmbounds.certification.sample import Sample
+from svmbounds.certification.study import Study
+from svmbounds.svm.introspection import last_step, settings_named
+from svmbounds.svm.prepare import Preparer
+from svmbounds.svm.seeding import data_seed
+
+NAMES = {"logistic": "logistic regression", "forest": "a random forest", "boosting": "boosting"}
+
+_COSTS = (0.01, 0.1, 1.0, 10.0, 100.0)
+_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A rival, which is a classifier, a key of `NAMES` or "score", and the rows as it sees them."""
+
+    name: str
+    rival: Any
+    study: Study
+
+    def matched_to(self, model: Any, aim: str) -> Any:
+        """Give the rival with the class weights and the threshold of the fitted `model`."""
+        rival = self.rival
+        if isinstance(rival, str):
+            weights = next(filter(None, settings_named(model, "class_weight")), None)
+            if weights is None and aim == "balanced-accuracy":
+                weights = "balanced"
+            rival = make_pipeline(Preparer(), *_steps(rival, self.study.sample, weights))
+        if _sets_a_threshold(last_step(rival)):
+            return rival
+        if _sets_a_threshold(rule := last_step(model)):
+            return clone(rule).set_params(estimator=rival)
+        if getattr(rule, "threshold", None) is None or not _both_give_risks(rule, rival):
+            return rival
+        return FixedThresholdClassifier(
+            rival,
+            threshold=rule.threshold,
+            pos_label=rule.pos_label,
+            response_method="predict_proba",
+        )
+
+
+def checked_baselines(baseline: Any, model: Any, study: Study) -> list[Baseline]:
+    """Read the `baseline` argument of `certify`."""
+    given = [] if baseline is None else baseline if _is_several(baseline) else [baseline]
+    found: list[Baseline] = []
+    for one in given:
+        if isinstance(one, str) and one in NAMES:
+            if takes_kernel_matrix(model):
+                raise ValueError(f"The baseline {one!r} needs features, and X is a kernel matrix.")
+            found.append(Baseline(NAMES[one], one, study))
+        elif isinstance(one, str | tuple | pd.Series):
+            found.append(_existing_score(one, study))
+        else:
+            check_refittable(one)
+            name = f"baseline {len(found) + 1} ({type(last_step(one)).__name__})"
+            found.append(Baseline("the baseline" if len(given) == 1 else name, one, study))
+    return found
+
+
+def _is_several(baseline: Any) -> bool:
+    is_tuple = isinstance(baseline, tuple)
+    return isinstance(baseline, list) or (is_tuple and not isinstance(baseline[0], pd.Series))
+
+
+def _existing_score(score: Any, study: Study) -> Baseline:
+    """A logistic regression on the score alone finds its direction and cut, and keeps its order."""
+    samples = [study.sample, *[study.test] * (study.test is not None)]
+    if isinstance(score, str):
+        if not all(score in getattr(one and one.X, "columns", ()) for one in samples):
+            raise ValueError(
+                f"baseline={score!r} is neither a column of X nor one of {', '.join(NAMES)}."
+            )
+        score = tuple(pd.Series(one.X[score], name=score) for one in samples if one)
+    columns = score if isinstance(score, tuple) else (score,)
+    if list(map(len, columns)) != [len(one or ()) for one in samples]:
+        raise ValueError(
+            "A score needs a value for each row. With a test set, give a pair of Series: the "
+            "training rows' and the test rows'."
+        )
+    sample, *test = (
+        replace(one, X=pd.DataFrame({"score": np.asarray(column)}))
+        for one, column in zip(samples, columns, strict=True)
+        if one
+    )
+    name = "the score" if columns[0].name is None else f"the score {columns[0].name!r}"
+    return Baseline(name, "score", replace(study, sample=sample, test=next(iter(test), None)))
+
+
+def _steps(kind: str, sample: Sample, class_weight: Any) -> list[Any]:
+    seed = data_seed(sample.X, sample.y)
+    if kind in ("logistic", "score"):
+        logistic = LogisticRegression(class_weight=class_weight, max_iter=1000)
+        # Every training part needs each class, and every fold a group.
+        count = min(np.bincount(sample.codes).min() - 1, sample.units.max(), _FOLDS)
+        if kind == "score" or count < 2:
+            return [logistic]
+        splitter = StratifiedKFold if sample.groups is None else StratifiedGroupKFold
+        folds = splitter(int(count), shuffle=True, random_state=seed)
+        return [GridSearchCV(logistic, {"C": _COSTS}, scoring=neg_log_loss, cv=folds)]
+
+    from sklearn import ensemble  # Only those who ask for trees wait for it.
+
+    shared = {"class_weight": class_weight, "random_state": seed}
+    if kind == "forest":
+        return [ensemble.RandomForestClassifier(150, min_samples_leaf=2, **shared)]
+    # The defaults are for large tables, on which a leaf can have twenty rows.
+    boosting = ensemble.HistGradientBoostingClassifier(
+        learning_rate=0.05, max_depth=3, min_samples_leaf=5, early_stopping=False, **shared
+    )
+    return [FunctionTransformer(_dense), boosting]
+
+
+def neg_log_loss(model: Any, X: Any, y: Any) -> float:
+    """scikit-learn's own scorer refuses a fold that lacks a class, as folds of groups may."""
+    of_truth = (model.predict_proba(X) * (np.asarray(y)[:, None] == model.classes_)).sum(axis=1)
+    return float(np.log(of_truth.clip(np.finfo(float).eps)).mean())
+
+
+def _dense(X: Any) -> Any:
+    return X.toarray() if sparse.issparse(X) else X
+
+
+def _sets_a_threshold(model: Any) -> bool:
+    """A threshold on decision values means nothing to another model; one on risks does."""
+    if isinstance(model, FixedThresholdClassifier):
+        return model.response_method != "decision_function" and hasattr(model, "predict_proba")
+    return isinstance(model, NeymanPearsonClassifier | TunedThresholdClassifierCV)
+
+
+def _both_give_risks(rule: Any, rival: Any) -> bool:
+    on_risks = not isinstance(rule, FixedThresholdClassifier)
+    return on_risks and hasattr(rule, "pos_label") and hasattr(rival, "predict_proba")

@@ -1,0 +1,71 @@
+"""An acceptance test: whether one-sided limits show that stated requirements hold."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from svmbounds.certification.measure_results import Verdict
+from svmbounds.certification.measures.definitions import MEASURES
+
+from .evaluation import Evaluation
+
+Requirements = str | Iterable[str] | None
+
+_FORM = re.compile(r"\s*(\S+?)\s*([<>]=?|[≤≥])\s*(-?(?:\d+\.?\d*|\.\d+))\s*(%?)\s*")
+
+
+class Requirement(NamedTuple):
+    measure: str
+    at_least: bool
+    bound: float
+
+
+def checked_requirements(require: Requirements, positive: int | None) -> list[Requirement]:
+    """Read texts such as "sensitivity>=0.98" and "error <= 5%"."""
+    found = list(
+        dict.fromkeys(map(_read, [require] if isinstance(require, str) else require or ()))
+    )
+    for one in found:
+        check_has_a_class(one.measure, positive)
+    return found
+
+
+def check_has_a_class(name: str, positive: int | None) -> None:
+    if MEASURES[name].of_positive and positive is None:
+        raise ValueError(
+            f"With more than two classes the {MEASURES[name].title} is of one class against the "
+            "rest. Name it with positive=."
+        )
+
+
+def _read(text: str) -> Requirement:
+    if not (match := _FORM.fullmatch(str(text))):
+        raise ValueError(
+            f"The requirement {text!r} is not of the form 'sensitivity>=0.98'. In a shell, put it "
+            "in quotation marks."
+        )
+    if (name := match[1].lower().replace("_", "-")) not in MEASURES:
+        raise ValueError(f"There is no measure {match[1]!r}. There are: {', '.join(MEASURES)}.")
+    bound, scale = float(match[3]) / (100 if match[4] else 1), MEASURES[name].scale
+    least, most = sorted(map(scale.value, scale.limits))
+    if not least <= bound <= most:
+        raise ValueError(
+            f"The requirement {text!r} is outside the measure's range, {least:g} to {most:g}. "
+            "Write a percentage as 98% or 0.98."
+        )
+    return Requirement(name, match[2][0] in ">≥", bound)
+
+
+def verdicts(
+    requirements: Sequence[Requirement], evaluation: Evaluation | str, delta: float
+) -> tuple[Verdict, ...]:
+    """Give each an equal share of δ, on its own side. A text says why nothing was measured."""
+    found = []
+    for name, at_least, bound in requirements:
+        if isinstance(evaluation, str):
+            found.append(Verdict(name, at_least, bound, None, None, "unproved", evaluation))
+            continue
+        one = evaluation.measure(name, min(2 * delta / len(requirements), 0.99))
+        limit = one.low if at_least else one.high
+        found.append(Verdict(name, at_least, bound, one.estimate, limit, one.guarantee, one.note))
+    return tuple(found)
