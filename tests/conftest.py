@@ -10,7 +10,7 @@ SLOW = (
     "tests/certification/checks/test_dependence.py",
     "tests/certification/resampling/test_allowances.py",
     "tests/certification/resampling/test_cross_validation.py",
-    "tests/certification/test_comparison.py",
+    "tests/certification/analyses/",
     "tests/certification/test_meaning.py",
     "tests/cli/",
     "tests/core/test_startup.py",

@@ -9,7 +9,7 @@ import numpy as np
 from svmbounds._core.arrays import Floats
 from svmbounds.progress import stage
 from svmbounds.svm.errors import FitRefusedError
-from svmbounds.svm.introspection import is_search, last_step, scoring_of, take_apart
+from svmbounds.svm.introspection import is_search, last_step, scoring_of, settings_named, take_apart
 
 from .freshness import SeenRows
 from .intervals.evaluation import Evaluation
@@ -102,7 +102,10 @@ class Evidence:
             ):
                 return aim
         # Equal weights for the classes, or a guaranteed sensitivity, give up accuracy on purpose.
-        balanced = getattr(parts.classifier, "class_weight", None) == "balanced"
+        balanced = any(
+            "balanced" in settings_named(part, "class_weight")
+            for part in (self.model, parts.classifier)
+        )
         return (
             "balanced-accuracy" if balanced or hasattr(parts.classifier, "sensitivity") else "error"
         )

@@ -216,7 +216,10 @@ def describe_settings(classifier: Any) -> dict[str, Any]:
         inner = describe_settings(final_classifier(wrapped))
         return settings | {"estimator": inner.pop("classifier")} | inner
     if not is_svm(classifier):
-        return settings
+        # An ensemble's members each have fitted values of their own, so give them as written.
+        inside = (one for path, one in classifier.get_params().items() if "__" not in path)
+        members = [" ".join(repr(one).split()) for one in inside if hasattr(one, "predict")]
+        return settings | ({"estimator": " and ".join(members)} if members else {})
     kernel = classifier.kernel
     settings["kernel"] = "callable" if callable(kernel) else kernel
     if is_nu_svm(classifier):

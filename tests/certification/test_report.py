@@ -3,7 +3,10 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import VotingClassifier
+from sklearn.feature_selection import RFE
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 
 import svmbounds as sb
@@ -122,3 +125,18 @@ def test_the_confusion_matrix_counts_whole_rows_and_all_of_them():
     shown = np.array([list(map(int, line.split()[1:])) for line in lines])
     assert shown.sum(axis=1).tolist() == [50] * 3
     assert np.abs(shown - certificate.metrics.confusion).max() < 1
+
+
+@pytest.mark.parametrize(
+    ("model", "described"),
+    [
+        (OneVsRestClassifier(sb.SVC(C=3)), "was SVC(C=3), inside OneVsRestClassifier."),
+        (
+            VotingClassifier([("a", sb.SVC(C=3)), ("b", GaussianNB())]),
+            "was SVC(C=3) and GaussianNB(), inside VotingClassifier.",
+        ),
+        (RFE(sb.SVC(C=3, kernel="linear")), "with kernel=linear, C=3, inside RFE."),
+    ],
+)
+def test_the_methods_describe_a_model_inside_any_wrapper(model, described):
+    assert described in sb.certify(model, X[:40], y[:40]).methods_text

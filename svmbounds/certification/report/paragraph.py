@@ -62,13 +62,15 @@ def _data(findings: Findings, origin: Origin) -> Iterator[str]:
 
 
 def _model(findings: Findings, origin: Origin, cite: Citations) -> Iterator[str]:
-    procedure, name = findings.procedure, findings.settings["classifier"]
+    procedure, outer = findings.procedure, findings.settings["classifier"]
+    name = findings.settings.get("estimator", outer)
     if "nu" in findings.settings:
         name = f"a ν-support vector machine{cite('nu-svm')}"
     elif "kernel" in findings.settings:
         name = f"a support vector machine{cite('c-svm')}"
     settings = sentences.settings(findings, "estimator")
-    yield f"The classifier was {name}{f' with {settings}' if settings else ''}."
+    inside = f", inside {outer}" if "estimator" in findings.settings else ""
+    yield f"The classifier was {name}{f' with {settings}' if settings else ''}{inside}."
     if origin.training:
         yield origin.training
     if procedure is None:

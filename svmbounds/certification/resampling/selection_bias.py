@@ -117,6 +117,8 @@ def measure_optimism(
         scoring, Answers(sample.codes, candidates, len(sample.classes), positive)
     )
     criterion = criterion[:, tested]
+    if scoring == "neg_log_loss" and "handicap" in search.cv_results_:
+        criterion += np.asarray(search.cv_results_["handicap"])[complete, None]
     left_out = np.zeros(candidates.codes.shape)
     left_out[:, tested] = _pick_on_resamples(criterion, sample.units[tested], rng)
     best = _first_best(criterion.sum(axis=1))

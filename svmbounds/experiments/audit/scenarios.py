@@ -147,11 +147,16 @@ def _hard_scenarios() -> list[Scenario]:
 
 
 def _scenarios_with_risks() -> list[Scenario]:
-    """Models with probabilities: overfitted, of a rare class, tied and grouped."""
+    """Models with probabilities: overfitted, of a rare class, tied, grouped, and the default."""
     uneven = partial(_overlapping, dimension=10, distance=1.5, share=0.3)
+    three = partial(made.many_gaussians, dimension=5, shares=[0.5, 0.3, 0.2])
     coarse = partial(made.one_hot, columns=3, levels=4, noise=0.15)
     tree = DecisionTreeClassifier(min_samples_leaf=15, random_state=0)
     return [
+        Scenario("default-weak", 100, uneven, default_pipeline()),
+        Scenario("default-noise", 60, partial(_noise, dimension=4), default_pipeline()),
+        Scenario("default-rare", 200, partial(_overlapping, share=0.08), default_pipeline()),
+        Scenario("default-three-classes", 90, three, default_pipeline()),
         Scenario("risks-logistic", 100, uneven, LogisticRegression()),
         Scenario("risks-rare", 300, partial(_overlapping, share=0.07), GaussianNB()),
         Scenario("risks-tied", 200, coarse, tree),
@@ -175,12 +180,13 @@ def pool_scenarios(pools: Sequence[Pool]) -> list[Scenario]:
 
 
 def _with_extras(scenario: Scenario) -> Scenario:
-    with_risks = scenario.name.startswith("risks-")
+    with_risks = scenario.name.startswith(("risks-", "default-"))
+    compared = scenario.name in _WITH_BASELINE or (with_risks and "classes" not in scenario.name)
     return replace(
         scenario,
         unlabelled=scenario.name in _WITH_UNLABELLED_ROWS,
         measures=with_risks or scenario.name in _WITH_MEASURES,
-        baseline=LeastSquares() if with_risks or scenario.name in _WITH_BASELINE else None,
+        baseline=LeastSquares() if compared else None,
         bound_trials=None if scenario.name in _WITH_BOUNDS_THROUGHOUT else _BOUND_TRIALS,
         rival_trials=_RIVAL_TRIALS if scenario.name in _WITH_RIVALS else 0,
     )

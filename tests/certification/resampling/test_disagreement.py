@@ -29,7 +29,7 @@ def test_the_bound_is_the_sum_of_two_exact_ones(tried):
     differing = (second.predict(UNLABELLED) != certificate.model.predict(UNLABELLED)).sum()
     row = certificate["disagreement"]
     assert row.high == pytest.approx(
-        upper(errors, 60, 0.045 / tried) + upper(differing, 1000, 0.005)
+        upper(errors, 60, 0.045 / tried) + upper(differing, 1000, 0.005 / tried)
     )
     assert (row.low, row.guarantee, row.about) == (0, "proved", "final")
     assert certificate.proved == sb.certification.ProvedBound("disagreement", row.high, True)

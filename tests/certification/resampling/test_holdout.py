@@ -144,10 +144,11 @@ def test_copies_within_a_test_set_withdraw_the_word():
     assert "repeat one another" in row.objections[0]
 
 
-def test_an_answer_that_is_no_class_is_wrong():
+def test_an_answer_that_is_no_class_is_refused():
     class Abstains(DummyClassifier):
         def predict(self, X):
             return np.full(len(X), -1)
 
     sample = Sample.checked(X, y)
-    assert hold_out(Abstains(), sample, np.random.default_rng(0)).wrong.all()
+    with pytest.raises(ValueError, match="answers -1, which is none of the classes"):
+        hold_out(Abstains(), sample, np.random.default_rng(0))
