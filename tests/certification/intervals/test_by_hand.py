@@ -126,7 +126,8 @@ def expected():
     errors, aucs = ([ByHand(m, one) for m in MODELS] for one in (rate(everyone), misranking))
     for place, model in enumerate(MODELS):
         found["error", model] = errors[place].interval(1, 1.5, 1.6)
-        found["sensitivity", model] = ByHand(model, rate(y == 1), part=True).interval(1, 1.5, 1.6)
+        for name, rows in (("sensitivity", y == 1), ("specificity", y == 0)):
+            found[name, model] = ByHand(model, rate(rows), part=True).interval(1, 1.5, 1.6)
         found["auc", model] = aucs[place].interval(1.2, 2.5, 2.2)
         found["brier", model] = ByHand(model, brier).interval(1.2, 2.5, 2.2)
     found["error", None] = errors[0].minus(errors[1], 2, 1)
@@ -170,6 +171,7 @@ def test_the_dependence_between_folds_is_missed_if_removed(monkeypatch, name):
         ("OF_DIFFERENCES_IN_LABELS", NONE),
         ("OF_DIFFERENCES_IN_SCORES", NONE),
         ("LEARNING_IN_A_PART", 1),
+        ("DISCOUNTED_MISTAKES", 0),
         ("IMAGINED_DISTANCE", 0),
     ],
 )
