@@ -25,7 +25,7 @@ from tests.certification.data import blobs
 
 ROWS, DELTA = 80, 0.1
 Z = stats.norm.isf(DELTA / 2)
-X, y = blobs(ROWS, features=12, distance=2.5, seed=3)
+X, y = blobs(ROWS, features=30, distance=2.5, seed=3)
 MODELS = GaussianNB(), KNeighborsClassifier(5)
 
 
