@@ -11,9 +11,10 @@ release = metadata.version(project)
 
 root_doc = "docs/index"
 include_patterns = ["docs/**", "C*.md", "benchmarks/*.md", "validation/*.md"]
-exclude_patterns = [".*", "build"]
+exclude_patterns = [".*", "build", "docs/_templates"]
+templates_path = ["_templates"]
 
-extensions = ["myst_parser", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
+extensions = ["myst_parser", "numpydoc", "sphinx.ext.autosummary"]
 myst_enable_extensions = ["substitution"]
 myst_heading_anchors = 3
 
@@ -24,9 +25,8 @@ autodoc_default_options = {
     "inherited-members": "BaseEstimator,ClassifierMixin,BaseException,tuple",
     "exclude-members": "get_metadata_routing,set_fit_request,set_score_request",
 }
-napoleon_use_ivar = True
-napoleon_use_rtype = False
-suppress_warnings = ["ref.footnote"]  # A docstring may list a source without citing it.
+numpydoc_show_class_members = False
+smartquotes = False  # Quotation marks mostly enclose values to be typed.
 
 html_theme = "pydata_sphinx_theme"
 html_title = project
