@@ -139,7 +139,9 @@ def test_metadata_routing_changes_nothing(requested):
         return found.interval, found["holdout"], found.model.cv_results_["mean_test_score"].tolist()
 
     expected = certify(make_scorer(accuracy_score), StandardScaler(), SVC())
-    with sklearn.config_context(enable_metadata_routing=True):
+    # From scikit-learn 1.10, every step would otherwise ask for the weights by itself.
+    unasked = dict.fromkeys({"enable_metadata_auto_requests"} & set(sklearn.get_config()), False)
+    with sklearn.config_context(enable_metadata_routing=True, **unasked):
         scorer, scaler, svm = make_scorer(accuracy_score), StandardScaler(), SVC()
         if requested:
             scorer.set_score_request(sample_weight=False)

@@ -3,6 +3,8 @@
 import copy
 import inspect
 import math
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,13 +16,20 @@ from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.isotonic import IsotonicRegression
 from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline
 
 from svmbounds.certification.neyman_pearson import NeymanPearsonClassifier
 from svmbounds.svm.calibrated import CalibratedNuSVC
 from svmbounds.svm.estimators import SVC, HardMarginSVC, NuSVC
 from svmbounds.svm.imported import ImportedNuSVC, ImportedSVC
-from svmbounds.svm.introspection import final_classifier, fitted_parts, is_libsvm, unwrapped
+from svmbounds.svm.introspection import (
+    final_classifier,
+    fitted_gamma,
+    fitted_parts,
+    is_libsvm,
+    unwrapped,
+)
 from svmbounds.svm.prepare import KernelColumns, Preparer
 from svmbounds.svm.relevance import RelevanceScaler
 from svmbounds.svm.selection import FeatureSelector
@@ -52,12 +61,8 @@ _CLASSES: dict[str, Any] = {
     "NeymanPearsonClassifier": NeymanPearsonClassifier,
     "sklearn.FixedThresholdClassifier": FixedThresholdClassifier,
     "sklearn.CalibratedClassifierCV": calibration.CalibratedClassifierCV,
-    "sklearn.CalibratedClassifier": calibration._CalibratedClassifier,
-    "sklearn.SigmoidCalibration": calibration._SigmoidCalibration,
     "sklearn.IsotonicRegression": IsotonicRegression,
 }
-if hasattr(calibration, "_TemperatureScaling"):  # From scikit-learn 1.8.
-    _CLASSES["sklearn.TemperatureScaling"] = calibration._TemperatureScaling
 _FUNCTIONS = {
     name: getattr(feature_selection, name) for name in ("chi2", "f_classif", "mutual_info_classif")
 }
@@ -121,14 +126,29 @@ def decode(node: Any, arrays: Arrays) -> Any:
             matrix.check_format(full_check=True)
             return matrix
         case {"estimator": {"class": str(name), "parameters": dict(given), "state": dict(state)}}:
-            return _decode_estimator(_CLASSES[name], given, state, arrays)
+            cls = _CLASSES.get(name) or _calibration_parts()[name]
+            return _decode_estimator(cls, given, state, arrays)
         case dict():
             raise ValueError(f"unknown kind of value {list(node)}")
     return node
 
 
+@cache
+def _calibration_parts() -> dict[str, Any]:
+    """The classes inside a calibrated model. Their names are private, so a tiny fit finds them."""
+    parts = {}
+    for method, name in (("sigmoid", "SigmoidCalibration"), ("temperature", "TemperatureScaling")):
+        with suppress(ValueError):  # Temperature scaling came with scikit-learn 1.8.
+            model = calibration.CalibratedClassifierCV(GaussianNB(), method=method, cv=2)
+            fold = model.fit(np.arange(8.0)[:, None], [0, 1] * 4).calibrated_classifiers_[0]
+            parts["sklearn.CalibratedClassifier"] = type(fold)
+            parts[f"sklearn.{name}"] = type(fold.calibrators[0])
+    return parts
+
+
 def _encode_estimator(model: Any, arrays: Arrays) -> dict[str, Any]:
-    if type(model) not in _NAMES:
+    names = _NAMES if type(model) in _NAMES else {c: n for n, c in _calibration_parts().items()}
+    if type(model) not in names:
         raise ValueError(
             f"A model file cannot hold a {type(model).__name__}. It holds SVMs, with scaling, PCA "
             "or univariate feature selection before them and a threshold or calibration after "
@@ -149,10 +169,10 @@ def _encode_estimator(model: Any, arrays: Arrays) -> dict[str, Any]:
                 "A model file cannot hold scikit-learn's break_ties=True. Turn it off."
             )
         state.setdefault("tie_order_", np.arange(len(model.classes_)))
-        state |= {"n_support_": model.n_support_, "gamma_": model._gamma}
+        state |= {"n_support_": model.n_support_, "gamma_": fitted_gamma(model)}
         parameters.pop("probability", None)  # The calibration is not kept.
     return {
-        "class": _NAMES[type(model)],
+        "class": names[type(model)],
         "parameters": {name: encode(value, arrays) for name, value in parameters.items()},
         "state": {name: encode(value, arrays) for name, value in state.items()},
     }
