@@ -13,9 +13,9 @@ Command = Callable[..., Any]
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-def _not_zero(ctx: click.Context, param: click.Parameter, jobs: int) -> int:
+def check_jobs(ctx: click.Context, param: click.Parameter, jobs: int) -> int:
     if jobs == 0:
-        raise click.BadParameter("give a number of threads, or -1 for every core.")
+        raise click.BadParameter("0 would run nothing. Give a count, or -1 for every core.")
     return jobs
 
 
@@ -50,7 +50,7 @@ jobs_option = click.option(
     type=int,
     metavar="N",
     default=-1,
-    callback=_not_zero,
+    callback=check_jobs,
     help="Threads.  [default: every core]",
 )
 quiet_option = click.option(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from svmbounds.cli.messages import note
+from svmbounds.cli.option_groups import check_jobs
 
 if TYPE_CHECKING:
     from svmbounds.experiments.runner import StudyRunner
@@ -39,12 +40,6 @@ class StudySettings:
         )
 
 
-def _check_jobs(context: click.Context, option: click.Parameter, jobs: int) -> int:
-    if jobs == 0:
-        raise click.BadParameter("0 would run nothing. Give a count, or -1 for every core.")
-    return jobs
-
-
 def study_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add --seed, --jobs and --scheduler, which reach `command` as one argument, `study`."""
 
@@ -59,7 +54,7 @@ def study_options(command: Callable[..., None]) -> Callable[..., None]:
         "--jobs",
         type=int,
         default=-1,
-        callback=_check_jobs,
+        callback=check_jobs,
         help="Processes to use on this machine.  [default: every core]",
     )
     @click.option(

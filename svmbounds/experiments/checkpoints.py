@@ -60,13 +60,11 @@ class Checkpoints:
         with atomic_path(self._path(task)) as temporary:
             temporary.write_text(json.dumps({"columns": columns}, default=_plain), encoding="utf-8")
 
-    def discard(self) -> None:
-        """Delete this run's blocks, and the folder unless another run has blocks in it."""
-        for path in self._used:
-            path.unlink(missing_ok=True)
-        self.remove_if_empty()
-
-    def remove_if_empty(self) -> None:
+    def close(self, *, keep_blocks: bool) -> None:
+        """Delete this run's blocks unless they are to be kept, and the folder if it is empty."""
+        if not keep_blocks:
+            for path in self._used:
+                path.unlink(missing_ok=True)
         with contextlib.suppress(OSError):
             self._folder.rmdir()
 

@@ -5,7 +5,6 @@ import os
 import warnings
 from collections.abc import Generator, Iterable, Sequence
 from pathlib import Path
-from types import TracebackType
 from typing import Self
 
 import joblib
@@ -68,17 +67,9 @@ class StudyRunner:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         if self._checkpoints is not None:
-            if error is None:
-                self._checkpoints.discard()
-            else:
-                self._checkpoints.remove_if_empty()
+            self._checkpoints.close(keep_blocks=failure is not None)
         if self._cluster is not None:
             self._cluster.close()
 

@@ -1,17 +1,15 @@
 """The audit's coverage, width and upper ends, scenario by scenario."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, NullLocator, PercentFormatter
 
 from svmbounds.figures.style import BLACK, GREY, house_style, new_figure, series
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 DEFAULT_METHODS = (
     *("cross-validation", "holdout", "standard-errors", "disagreement"),
@@ -23,9 +21,12 @@ _LEAST_WIDTH = 0.25  # With no errors the usual interval has none, which would s
 
 @house_style()
 def draw_audit(
-    summary: "pd.DataFrame", delta: float = 0.1, methods: Sequence[str] | None = None
+    summary: pd.DataFrame, delta: float = 0.1, methods: Sequence[str] | None = None
 ) -> Figure:
     """Draw how often each method misses, how wide it is, and where its upper end lies.
+
+    A marker is hollow where the method is unproved. An upper bound has no lower end to miss and no
+    width, so it is in only two of the four panels.
 
     Parameters
     ----------
@@ -36,12 +37,6 @@ def draw_audit(
     methods : sequence of str, optional
         The names to draw, such as your own. By default the cross-validated interval, the usual
         one from standard errors, the hold-out and the tightest theorems.
-
-    Returns
-    -------
-    Figure
-        A marker is hollow where the method is unproved. An upper bound has no lower end to miss
-        and no width, so it is in only two of the four panels.
     """
     summary = summary[summary["delta"] == delta]
     known = list(summary["method"].unique())
@@ -83,7 +78,7 @@ def draw_audit(
 
 
 def _draw_method(
-    panels: Sequence[Axes], rows: "pd.DataFrame", places: Any, look: dict[str, Any]
+    panels: Sequence[Axes], rows: pd.DataFrame, places: Any, look: dict[str, Any]
 ) -> None:
     above, below, width, upper = panels
     two_sided = rows["mean_low"].any()

@@ -20,16 +20,9 @@ _BASELINE: dict[str, Any] = {"color": VERMILION, "linestyle": "-.", "linewidth":
 
 @house_style()
 def draw_certificate(certificate: Mapping[str, Any]) -> Figure:
-    """Draw a certificate's intervals on the error, leaving out the methods that do not apply.
+    """Draw the intervals on the error, from what `Certificate.to_dict` gives.
 
-    Parameters
-    ----------
-    certificate : mapping
-        What `Certificate.to_dict` gives.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
+    The methods that do not apply are left out.
     """
     rows = {
         name if row.get("about", "final") == "final" else f"{name} (second model)": row

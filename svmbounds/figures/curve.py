@@ -18,17 +18,8 @@ _LARGE_MARKERS: dict[str, Any] = {"markersize": 6, "markeredgewidth": 0.8, "clip
 def draw_curve(curve: pd.DataFrame, delta: float = 0.05) -> Figure:
     """Draw the cross-validated error with its interval, under the upper end of each bound.
 
-    Parameters
-    ----------
-    curve : DataFrame
-        What `svmbounds.bound_curve` gave.
-    delta : float, default=0.05
-        The delta that it was made with, for the title.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-        A bound's marker is hollow where it is not proved. A size with no model is a gap.
+    `curve` is from `svmbounds.bound_curve`, and `delta`, for the title, the one it was made with.
+    A bound's marker is hollow where it is not proved. A size with no model is a gap.
     """
     figure = new_figure(6.5, 4.8)
     axes = figure.subplots()

@@ -23,10 +23,6 @@ def draw_search(cv_results: Mapping[str, Any], measure: str | None = None) -> Fi
         The `cv_results_` of a fitted search.
     measure : str, optional
         What the search maximised, such as "AUC", if not the accuracy. It labels the scale.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
     """
     grids = stage_grids(cv_results)
     widths = [len(grid.error.columns) + 1.5 for grid in grids]

@@ -99,7 +99,7 @@ def command(
     announce_compilation()
     with study.runner(out) as runner:
         for recipe in recipes:
-            table = recipe.study(runner, delta, trials, quick)
+            table = recipe.run(runner, delta, trials, quick)
             data = recipe.path(out, "csv")
             save_table(table, data)
             note_written(data)

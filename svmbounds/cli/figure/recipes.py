@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -13,17 +13,36 @@ from svmbounds.experiments.apolloni.settings import FULL_TRIALS, QUICK_TRIALS
 from svmbounds.experiments.runner import StudyRunner
 from svmbounds.figures import apolloni as drawings
 
-Study: TypeAlias = Callable[[StudyRunner, float, int | None, bool], pd.DataFrame]
+# Each figure's study, drawing and summary.
+_OF_THE_PAPER: dict[str, tuple[Any, ...]] = {
+    "1": (studies.figure_1_table, drawings.draw_figure_1, studies.summarise_widths),
+    "2": (studies.figure_2_table, drawings.draw_figure_2, studies.summarise_widths),
+    "3a": (studies.figure_3a_table, drawings.draw_figure_3a, studies.summarise_figure_3a),
+    "3b": (studies.figure_3b_table, drawings.draw_figure_3b, studies.summarise_figure_3b),
+    "4": (studies.figure_4_table, drawings.draw_figure_4, studies.summarise_figure_4),
+    "5": (studies.figure_5_table, drawings.draw_figure_5, studies.summarise_figure_5),
+}
+_WITHOUT_TRAINING = ("1", "2")
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """`study(runner, delta, trials, quick)` gives the table that `draw` and `summarise` take."""
+    """`run` gives the table that `draw` and `summarise` take."""
 
     name: str
-    study: Study
+    study: Callable[..., pd.DataFrame]
     draw: Callable[[pd.DataFrame], Figure]
     summarise: Callable[[pd.DataFrame], pd.DataFrame] | None
+
+    def run(
+        self, runner: StudyRunner, delta: float, trials: int | None, quick: bool
+    ) -> pd.DataFrame:
+        if self.name == "nu":
+            return self.study(runner, trials=trials, quick=quick)
+        if self.name in _WITHOUT_TRAINING:
+            return self.study(delta=delta)
+        trials = trials or (QUICK_TRIALS if quick else FULL_TRIALS)
+        return self.study(runner, delta=delta, trials=trials)
 
     def path(self, folder: Path, suffix: str) -> Path:
         return folder / f"figure-{self.name}.{suffix}"
@@ -41,59 +60,9 @@ class Recipe:
 
 def recipe_for(name: str) -> Recipe:
     if name != "nu":
-        return _RECIPES[name]
+        return Recipe(name, *_OF_THE_PAPER[name])
     # Only this figure needs the estimators, and with them scikit-learn.
     from svmbounds.experiments.steinwart.theorem import nu_study
     from svmbounds.figures.nu import draw_nu
 
-    def study(runner: StudyRunner, delta: float, trials: int | None, quick: bool) -> pd.DataFrame:
-        return nu_study(runner, trials=trials, quick=quick)
-
-    return Recipe(name, study, draw_nu, summarise=None)
-
-
-def _computed(table: Callable[..., pd.DataFrame]) -> Study:
-    return lambda runner, delta, trials, quick: table(delta=delta)
-
-
-def _trained(table: Callable[..., pd.DataFrame]) -> Study:
-    return lambda runner, delta, trials, quick: table(
-        runner, delta=delta, trials=trials or (QUICK_TRIALS if quick else FULL_TRIALS)
-    )
-
-
-_RECIPES = {
-    recipe.name: recipe
-    for recipe in (
-        Recipe(
-            "1", _computed(studies.figure_1_table), drawings.draw_figure_1, studies.summarise_widths
-        ),
-        Recipe(
-            "2", _computed(studies.figure_2_table), drawings.draw_figure_2, studies.summarise_widths
-        ),
-        Recipe(
-            "3a",
-            _trained(studies.figure_3a_table),
-            drawings.draw_figure_3a,
-            studies.summarise_figure_3a,
-        ),
-        Recipe(
-            "3b",
-            _trained(studies.figure_3b_table),
-            drawings.draw_figure_3b,
-            studies.summarise_figure_3b,
-        ),
-        Recipe(
-            "4",
-            _trained(studies.figure_4_table),
-            drawings.draw_figure_4,
-            studies.summarise_figure_4,
-        ),
-        Recipe(
-            "5",
-            _trained(studies.figure_5_table),
-            drawings.draw_figure_5,
-            studies.summarise_figure_5,
-        ),
-    )
-}
+    return Recipe(name, nu_study, draw_nu, summarise=None)

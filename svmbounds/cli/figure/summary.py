@@ -2,14 +2,10 @@
 
 import pandas as pd
 
+from svmbounds.experiments.apolloni.trials import OTHER_SUPPORT, REFUSALS
+
 _SIDES = ("above", "below", "outside")
-_DROP_REASONS = (
-    "one_class",
-    "infeasible_nu",
-    "vanished_margin",
-    "unconverged",
-    "other_support_count",
-)
+_DROP_REASONS = (*REFUSALS.values(), OTHER_SUPPORT)
 
 
 def format_summary(summary: pd.DataFrame) -> str:

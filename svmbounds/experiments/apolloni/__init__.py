@@ -1,7 +1,8 @@
 """The data behind Figures 1 to 5 of Apolloni et al., "Tight bounds for SVM classification error".
 
-`figure_*_table` gives what `svmbounds.figures.apolloni` draws, and `summarise_*` the numbers that
-judge the paper's claim.
+`figure_*_table` gives what `svmbounds.figures.apolloni.draw_figure_*` draws, and `summarise_*` the
+numbers that judge the paper's claim. In every table `delta` is the chance of a miss. Those that
+train take a `StudyRunner`, which holds the seed, the workers and the checkpoints.
 """
 
 from .complexity import figure_3b_table, summarise_figure_3b

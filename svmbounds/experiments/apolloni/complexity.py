@@ -24,20 +24,6 @@ def figure_3b_table(
     """Return a row for each draw labelled by a paraboloid, with at least `trials` fits in all.
 
     `low` is (8) at the fit's own training errors, and `low_line` at none, as the paper draws it.
-
-    Parameters
-    ----------
-    runner : StudyRunner, optional
-        The seed, the workers and the checkpoints.
-    delta : float, default=0.1
-        The chance of a miss.
-    trials : int, default=10000
-        The number of fits.
-
-    Returns
-    -------
-    DataFrame
-        For `svmbounds.figures.apolloni.draw_figure_3b`.
     """
     settings = [
         Setting(PAPER_ROWS, dimension, nu, curved=True)

@@ -29,20 +29,6 @@ def figure_4_table(
     """Return the misses for each rule and ν, from `trials` fits to lines through the centre.
 
     The rules are judged on the same fits.
-
-    Parameters
-    ----------
-    runner : StudyRunner, optional
-        The seed, the workers and the checkpoints.
-    delta : float, default=0.1
-        The chance of a miss.
-    trials : int, default=10000
-        The number of fits.
-
-    Returns
-    -------
-    DataFrame
-        For `svmbounds.figures.apolloni.draw_figure_4`.
     """
     settings = [Setting(PAPER_ROWS, dimension=2, nu=nu, centred=True) for nu in NUS]
     draws = run_trials(runner, "figure 4", settings, _measure, trials=trials, delta=delta)

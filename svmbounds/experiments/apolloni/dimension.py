@@ -29,20 +29,6 @@ def figure_5_table(
 
     (7) and the two scenario bounds are one-sided. The a priori one is (7) with the dimension + 2 in
     place of the support vectors. (9) has the true VC dimension; it and (10) are not clipped at 1.
-
-    Parameters
-    ----------
-    runner : StudyRunner, optional
-        The seed, the workers and the checkpoints.
-    delta : float, default=0.1
-        The chance of a miss.
-    trials : int, default=10000
-        The number of fits.
-
-    Returns
-    -------
-    DataFrame
-        For `svmbounds.figures.apolloni.draw_figure_5`.
     """
     settings = [Setting(PAPER_ROWS, dimension) for dimension in DIMENSIONS]
     each = share_out(trials, len(settings))

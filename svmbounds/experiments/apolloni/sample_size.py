@@ -19,22 +19,7 @@ SUPPORT_VECTORS = 3
 def figure_3a_table(
     runner: StudyRunner | None = None, *, delta: float = PAPER_DELTA, trials: int = FULL_TRIALS
 ) -> pd.DataFrame:
-    """Return a row for each draw of lines in the square, with at least `trials` fits in all.
-
-    Parameters
-    ----------
-    runner : StudyRunner, optional
-        The seed, the workers and the checkpoints.
-    delta : float, default=0.1
-        The chance of a miss.
-    trials : int, default=10000
-        The number of fits.
-
-    Returns
-    -------
-    DataFrame
-        For `svmbounds.figures.apolloni.draw_figure_3a`.
-    """
+    """Return a row for each draw of lines in the square, with at least `trials` fits in all."""
     settings = [Setting(m, dimension=2, support_vectors=SUPPORT_VECTORS) for m in SAMPLE_SIZES]
     each = share_out(trials, len(settings))
     draws = run_trials(runner, "figure 3a", settings, _measure, trials=each, delta=delta)

@@ -15,34 +15,12 @@ SECTION_DETAIL = 4
 
 
 def figure_1_table(*, delta: float = PAPER_DELTA) -> pd.DataFrame:
-    """Return both intervals over sample size `m`, training errors `t` and detail `d`.
-
-    Parameters
-    ----------
-    delta : float, default=0.1
-        The chance of a miss.
-
-    Returns
-    -------
-    DataFrame
-        For `svmbounds.figures.apolloni.draw_figure_1`.
-    """
+    """Return both intervals over sample size `m`, training errors `t` and detail `d`."""
     return _both_intervals(range(0, MOST_ERRORS + 1, 5), range(1, 41, 3), delta)
 
 
 def figure_2_table(*, delta: float = PAPER_DELTA) -> pd.DataFrame:
-    """Return the sections of Figure 1 at `d = 4`.
-
-    Parameters
-    ----------
-    delta : float, default=0.1
-        The chance of a miss.
-
-    Returns
-    -------
-    DataFrame
-        For `svmbounds.figures.apolloni.draw_figure_2`.
-    """
+    """Return the sections of Figure 1 at `d = 4`."""
     return _both_intervals(range(MOST_ERRORS + 1), [SECTION_DETAIL], delta)
 
 

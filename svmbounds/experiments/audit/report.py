@@ -28,18 +28,7 @@ _QUOTED = "cross-validation"
 
 
 def format_audit(summary: pd.DataFrame) -> str:
-    """Write the audit's report.
-
-    Parameters
-    ----------
-    summary : DataFrame
-        From `summarise`.
-
-    Returns
-    -------
-    str
-        Every method at a glance, then the cross-validated interval in each scenario.
-    """
+    """Word what `summarise` gave: every method at a glance, then cross-validation by scenario."""
     parts = []
     for delta, rows in summary.groupby("delta", sort=False):
         parts += [f"delta = {delta:g}: every method", _methods(rows)]
@@ -54,17 +43,9 @@ def format_audit(summary: pd.DataFrame) -> str:
 
 
 def broken_promises(summary: pd.DataFrame) -> list[str]:
-    """Find the `proved` and `estimated` intervals that under-covered.
+    """Find, in what `summarise` gave, the `proved` and `estimated` intervals that under-covered.
 
-    Parameters
-    ----------
-    summary : DataFrame
-        From `summarise`.
-
-    Returns
-    -------
-    list of str
-        A sentence for each such method, scenario and δ.
+    Each such method, scenario and δ gets a sentence.
     """
     failed = summary[summary["under_covers"] & summary["guarantee"].isin(["proved", "estimated"])]
     return [

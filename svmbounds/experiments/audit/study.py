@@ -72,18 +72,9 @@ def _blocks(scenario: Scenario, trials: int, own: Mapping[str, Method]) -> Itera
 
 
 def choose_scenarios(pools: Sequence[Pool] = (), patterns: Sequence[str] = ()) -> list[Scenario]:
-    """Give the synthetic scenarios, and one for each pool.
+    """Give the synthetic scenarios, and one that takes each of the `pools` as its population.
 
-    Parameters
-    ----------
-    pools : sequence of Pool
-        Tables, each to be taken as a population.
-    patterns : sequence of str
-        Names or shell patterns such as "search-*". If there are any, only the matches are given.
-
-    Returns
-    -------
-    list of Scenario
+    With `patterns`, which are names or shell patterns such as "search-*", give only the matches.
     """
     scenarios = synthetic_scenarios() + pool_scenarios(pools)
     names = [scenario.name for scenario in scenarios]

@@ -97,18 +97,10 @@ def _measure(trials: pd.DataFrame, method: str) -> dict[str, Any]:
 
 
 def overview(summary: pd.DataFrame) -> pd.DataFrame:
-    """Condense the audit's summary over the scenarios.
+    """Condense what `summarise` gave into a row for each δ, method and guarantee.
 
-    Parameters
-    ----------
-    summary : DataFrame
-        From `summarise`.
-
-    Returns
-    -------
-    DataFrame
-        A row for each δ, method and guarantee: the worst shares of misses, and the mean width over
-        the scenarios with at least ten expected errors.
+    It has the worst shares of misses, and the mean width over the scenarios with at least ten
+    expected errors.
     """
     counted = summary["expected_errors"] >= FEWEST_EXPECTED_ERRORS
     summary = summary.assign(width_ratio=summary["width_ratio"].where(counted))

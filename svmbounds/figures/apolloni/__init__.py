@@ -1,6 +1,6 @@
 """Figures 1 to 5 of Apolloni et al., drawn from the tables of `svmbounds.experiments.apolloni`.
 
-Each function takes its table, fresh or read back from the figure's CSV file.
+`draw_figure_4` takes `figure_4_table`, fresh or read back from the figure's CSV file, and so on.
 """
 
 from .detail import draw_figure_4

@@ -19,17 +19,7 @@ _NUDGE = 0.007
 
 @house_style()
 def draw_figure_4(table: pd.DataFrame) -> Figure:
-    """Draw the share of fits outside the interval, and the shares above and below it.
-
-    Parameters
-    ----------
-    table : DataFrame
-        From `svmbounds.experiments.apolloni.figure_4_table`, or read from its CSV file.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-    """
+    """Draw the share of fits outside the interval, and the shares above and below it."""
     delta = table["delta"].iloc[0]
     figure = new_figure(6.5, 5.8)
     panels = figure.subplot_mosaic([["outside", "outside"], ["above", "below"]])

@@ -21,17 +21,7 @@ _NUDGES = {"algorithmic-inference": -0.2, "scenario-prior": 0.0, "scenario": 0.2
 
 @house_style()
 def draw_figure_5(table: pd.DataFrame) -> Figure:
-    """Draw the mean of each bound over the true error, and how often each is exceeded.
-
-    Parameters
-    ----------
-    table : DataFrame
-        From `svmbounds.experiments.apolloni.figure_5_table`, or read from its CSV file.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-    """
+    """Draw the mean of each bound over the true error, and how often each is exceeded."""
     figure = new_figure(6.5, 6.0)
     means, misses = figure.subplots(2, sharex=True, height_ratios=[2.3, 1])
     for index, (bound, label) in enumerate(_BOUNDS.items()):

@@ -20,17 +20,7 @@ _COLUMN_RATIO = 1.17
 
 @house_style()
 def draw_figure_3a(table: pd.DataFrame) -> Figure:
-    """Draw the true error against the sample size.
-
-    Parameters
-    ----------
-    table : DataFrame
-        From `svmbounds.experiments.apolloni.figure_3a_table`, or read from its CSV file.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-    """
+    """Draw the true error against the sample size."""
     fits = table[table["outcome"] == "kept"]
     by_size = fits.groupby("m")
     sizes = np.array(list(by_size.groups))
@@ -51,17 +41,7 @@ def draw_figure_3a(table: pd.DataFrame) -> Figure:
 
 @house_style()
 def draw_figure_3b(table: pd.DataFrame) -> Figure:
-    """Draw the true error against the number of support vectors plus training errors.
-
-    Parameters
-    ----------
-    table : DataFrame
-        From `svmbounds.experiments.apolloni.figure_3b_table`, or read from its CSV file.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-    """
+    """Draw the true error against the number of support vectors plus training errors."""
     fits = table[table["outcome"] == "kept"]
     count = fits["support_vectors"] + fits["training_errors"]
     figure = new_figure(6.5, 4.6)

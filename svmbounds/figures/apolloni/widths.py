@@ -18,17 +18,7 @@ _PALE = "#E3E3E3"
 
 @house_style()
 def draw_figure_1(table: pd.DataFrame) -> Figure:
-    """Draw both ends of both intervals as surfaces over `t` and `d`, in a panel for each `m`.
-
-    Parameters
-    ----------
-    table : DataFrame
-        From `svmbounds.experiments.apolloni.figure_1_table`, or read from its CSV file.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-    """
+    """Draw both ends of both intervals as surfaces over `t` and `d`, in a panel for each `m`."""
     figure = new_figure(6.5, 6.4)
     # The layout engine does not see the labels of a z axis.
     figure.set_layout_engine("constrained", rect=(0, 0, 0.95, 1), wspace=0.1)
@@ -56,17 +46,7 @@ def draw_figure_1(table: pd.DataFrame) -> Figure:
 
 @house_style()
 def draw_figure_2(table: pd.DataFrame) -> Figure:
-    """Draw both intervals against `t` at one detail, in a panel for each `m`.
-
-    Parameters
-    ----------
-    table : DataFrame
-        From `svmbounds.experiments.apolloni.figure_2_table`, or read from its CSV file.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-    """
+    """Draw both intervals against `t` at one detail, in a panel for each `m`."""
     figure = new_figure(6.5, 5.2)
     panels = figure.subplots(2, 2, sharex=True)
     vapnik: dict[str, Any] = {"color": GREY, "linestyle": "--"}

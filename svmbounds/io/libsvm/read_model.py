@@ -43,29 +43,12 @@ class _ModelText:
 
 
 def import_libsvm_model(path: str | os.PathLike[str], table: Table) -> tuple[Any, str]:
-    """Turn a LIBSVM model into a fitted scikit-learn estimator.
+    """Give svm-train's model as a fitted estimator, and sentences on it for a report.
 
     The file holds neither C nor ν, which refitting needs, so they are recovered from the
     coefficients. They then depend on all the rows, as does svm-train's default γ, and the
-    model's `derived_settings_` names them.
-
-    Parameters
-    ----------
-    path : str or path-like
-        The file that svm-train wrote.
-    table : Table
-        The data that it was trained on.
-
-    Returns
-    -------
-    model : ImportedSVC or ImportedNuSVC
-    note : str
-        Sentences on the model, for a report.
-
-    Raises
-    ------
-    DataError
-        If the file is no classifier of LIBSVM's, or `table` is not its training data.
+    model's `derived_settings_` names them. A `DataError` says if the file is no classifier of
+    LIBSVM's, or `table` is not its training data.
     """
     source, content, _ = file = read_file(path)
     if content.startswith(b"PK"):

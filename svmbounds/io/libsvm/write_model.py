@@ -52,14 +52,8 @@ def export_libsvm(
 ) -> None:
     """Write the files of `libsvm_paths`. None replaces an older one until all are written.
 
-    Parameters
-    ----------
-    model : estimator
-        A fitted SVM, alone or at the end of a pipeline or search.
-    path : str or path-like
-        The model file. The other files take its name and a suffix.
-    training, test : Table
-        The rows to write beside it, scaled, encoded and selected as the SVM sees them.
+    The SVM may end a pipeline or search. The rows are written as it sees them: scaled, encoded
+    and selected.
     """
     svm = plain_svm(model)
     check_libsvm_kernel(svm.kernel)
