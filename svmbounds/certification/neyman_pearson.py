@@ -1,6 +1,7 @@
 """A classifier whose threshold guarantees its sensitivity; see docs/guides/sensitivity.md."""
 
 import math
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -28,6 +29,7 @@ class TooFewPositivesError(FitRefusedError):
     """There are too few positive rows to guarantee the sensitivity."""
 
 
+@dataclass(eq=False, repr=False)
 class NeymanPearsonClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     """Set a classifier's threshold so that it provably finds a given share of the positives.
 
@@ -84,20 +86,12 @@ class NeymanPearsonClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
     (89, 5)
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        *,
-        sensitivity: float = 0.9,
-        delta: float = 0.05,
-        positive: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.sensitivity = sensitivity
-        self.delta = delta
-        self.positive = positive
-        self.random_state = random_state
+    estimator: Any
+    _: KW_ONLY
+    sensitivity: float = 0.9
+    delta: float = 0.05
+    positive: Any = None
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Train the estimator and set the threshold.
@@ -111,10 +105,6 @@ class NeymanPearsonClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         groups : array-like of shape (rows,), optional
             Rows that share a value are set aside together, and one positive row of each such
             group, drawn at random, counts towards the threshold.
-
-        Returns
-        -------
-        self
 
         Raises
         ------
@@ -146,31 +136,13 @@ class NeymanPearsonClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         return self
 
     def decision_function(self, X: Any) -> Floats:
-        """Give each score's distance from the threshold; above 0 means `classes_[1]`.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (rows, features)
-
-        Returns
-        -------
-        ndarray of shape (rows,)
-        """
+        """Give each row's distance in score from the threshold; above 0 means `classes_[1]`."""
         check_is_fitted(self)
         excess = self._scores(X).astype(np.float64) - self.threshold_
         return excess if self.positive_ == self.classes_[1] else -excess
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Give the class of each row.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (rows, features)
-
-        Returns
-        -------
-        ndarray of shape (rows,)
-        """
+        """Give the class of each row of `X`."""
         is_second = self.decision_function(X) > 0
         return self.classes_[is_second.astype(np.intp)]
 

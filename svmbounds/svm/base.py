@@ -4,6 +4,7 @@ import sys
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -41,21 +42,26 @@ from .validation import (
 _MEMOISED_SHARE = 0.6  # of `cache_size`, at most; the working sets need the rest
 
 
+# Here and in the subclasses the fields are the parameters. scikit-learn gives the repr.
+@dataclass(eq=False, repr=False, kw_only=True)
 class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
-    kernel: str | Callable[[Any, Any], Any]
-    degree: int
-    gamma: float | str
-    coef0: float
-    q: float | None
-    fit_intercept: bool
-    tol: float
-    cache_size: float
-    max_iter: int
-    n_jobs: int | None
-    verbose: bool | int
-    decision_function_shape: str
-    break_ties: bool
-    _hyperplanes: Floats | None = None  # A loaded model computes them for each prediction.
+    """The parameters that every SVM has, which `NuSVC` describes, and its methods."""
+
+    kernel: str | Callable[[Any, Any], Any] = "rbf"
+    degree: int = 3
+    gamma: float | str = "scale"
+    coef0: float = 0.0
+    q: float | None = None
+    tol: float = 1e-4
+    cache_size: float = 200
+    max_iter: int = -1
+    n_jobs: int | None = None
+    verbose: bool | int = False
+    decision_function_shape: str = "ovr"
+    break_ties: bool = False
+    random_state: Any = None
+    # A loaded model computes them for each prediction.
+    _hyperplanes: Floats | None = field(default=None, init=False)
 
     @abstractmethod
     def _formulation(self) -> Formulation: ...
@@ -71,10 +77,6 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
             Their labels.
         sample_weight : array-like of shape (n_samples,), optional
             A weight of 2 is the same as giving the sample twice.
-
-        Returns
-        -------
-        self
 
         Raises
         ------
@@ -219,16 +221,9 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
     def decision_function(self, X: Any) -> Floats:
         """Compute the decision values, scaled so that the margin is at 1.
 
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-            New samples, or with `kernel="precomputed"` their values against the training samples.
-
-        Returns
-        -------
-        ndarray
-            With two classes, one value for each sample, positive for `classes_[1]`. With more, a
-            column for each class, or for each pair if `decision_function_shape="ovo"`.
+        With two classes there is one for each sample, positive for `classes_[1]`. With more, there
+        is a column for each class, or for each pair if `decision_function_shape="ovo"`. With
+        `kernel="precomputed"`, `X` holds the new samples' values against the training samples.
         """
         runs = []
         for values in self._pair_decisions(X):
@@ -237,17 +232,9 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
         return np.ascontiguousarray(np.concatenate(runs))
 
     def predict(self, X: Any) -> Any:
-        """Classify samples. With more than two classes, each pair of classes has one vote.
+        """Give each sample a label from `classes_`. `X` is as for `decision_function`.
 
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-            As for `decision_function`.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            Labels from `classes_`.
+        With more than two classes, each pair of classes has one vote.
         """
         runs = [
             one_vs_one.winners(values, len(self.classes_), self.break_ties)
@@ -264,19 +251,7 @@ class SupportVectorClassifier(ClassifierMixin, BaseEstimator, ABC):
         return self.classes_[np.concatenate(winners)], np.concatenate(scores)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Compute the share of samples that are classified correctly.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-        y : array-like of shape (n_samples,)
-            The true labels.
-        sample_weight : array-like of shape (n_samples,), optional
-
-        Returns
-        -------
-        float
-        """
+        """Compute the share of samples, by any weights, that are given their true label `y`."""
         predicted, y = self.predict(X), np.asarray(y)
         if y.dtype.kind in "fOSM" and np.isin(y, self.classes_).all():
             # scikit-learn takes labels such as 0.5 and 1.5 for a regression target.

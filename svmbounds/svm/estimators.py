@@ -1,12 +1,14 @@
 """The support vector classifiers."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from .base import SupportVectorClassifier
 from .solver.formulations import AutoNu, FixedC, FixedNu, Formulation, HardMargin
 
 
+@dataclass(eq=False, repr=False)
 class NuSVC(SupportVectorClassifier):
     """The ν-support vector classifier, with scikit-learn's parameters and attributes.
 
@@ -115,55 +117,19 @@ class NuSVC(SupportVectorClassifier):
     ['no', 'yes']
     """
 
-    relative_nu = False  # for models saved before it was a parameter
-
-    def __init__(
-        self,
-        nu: float | str = "auto",
-        *,
-        relative_nu: bool = False,
-        kernel: str | Callable[[Any, Any], Any] = "rbf",
-        degree: int = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        q: float | None = None,
-        fit_intercept: bool = True,
-        tol: float = 1e-4,
-        cache_size: float = 200,
-        class_weight: dict[Any, float] | str | None = None,
-        max_iter: int = -1,
-        n_jobs: int | None = None,
-        verbose: bool | int = False,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        shrinking: bool = True,
-        probability: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self.nu = nu
-        self.relative_nu = relative_nu
-        self.kernel = kernel
-        self.degree = degree
-        self.gamma = gamma
-        self.coef0 = coef0
-        self.q = q
-        self.fit_intercept = fit_intercept
-        self.tol = tol
-        self.cache_size = cache_size
-        self.class_weight = class_weight
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.decision_function_shape = decision_function_shape
-        self.break_ties = break_ties
-        self.shrinking = shrinking
-        self.probability = probability
-        self.random_state = random_state
+    nu: float | str = "auto"
+    _: KW_ONLY
+    relative_nu: bool = False
+    fit_intercept: bool = True
+    class_weight: dict[Any, float] | str | None = None
+    shrinking: bool = True
+    probability: bool = False
 
     def _formulation(self) -> Formulation:
         return AutoNu() if isinstance(self.nu, str) else FixedNu(float(self.nu), self.relative_nu)
 
 
+@dataclass(eq=False, repr=False)
 class SVC(SupportVectorClassifier):
     """The C-support vector classifier, with scikit-learn's parameters, defaults and attributes.
 
@@ -202,51 +168,20 @@ class SVC(SupportVectorClassifier):
     (array([[1.]]), array([-2.]))
     """
 
-    fit_intercept = True
+    C: float = 1.0
+    _: KW_ONLY
+    tol: float = 1e-3
+    class_weight: dict[Any, float] | str | None = None
+    shrinking: bool = True
+    probability: bool = False
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        *,
-        kernel: str | Callable[[Any, Any], Any] = "rbf",
-        degree: int = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        q: float | None = None,
-        tol: float = 1e-3,
-        cache_size: float = 200,
-        class_weight: dict[Any, float] | str | None = None,
-        max_iter: int = -1,
-        n_jobs: int | None = None,
-        verbose: bool | int = False,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        shrinking: bool = True,
-        probability: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self.C = C
-        self.kernel = kernel
-        self.degree = degree
-        self.gamma = gamma
-        self.coef0 = coef0
-        self.q = q
-        self.tol = tol
-        self.cache_size = cache_size
-        self.class_weight = class_weight
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.decision_function_shape = decision_function_shape
-        self.break_ties = break_ties
-        self.shrinking = shrinking
-        self.probability = probability
-        self.random_state = random_state
+    fit_intercept = True  # It is no parameter: a C-SVM always has a bias.
 
     def _formulation(self) -> Formulation:
         return FixedC(float(self.C))
 
 
+@dataclass(eq=False, repr=False)
 class HardMarginSVC(SupportVectorClassifier):
     """The classifier of widest margin that makes no training error.
 
@@ -279,38 +214,9 @@ class HardMarginSVC(SupportVectorClassifier):
     (array([[1.]]), array([-2.]), [1, 2])
     """
 
-    def __init__(
-        self,
-        kernel: str | Callable[[Any, Any], Any] = "linear",
-        *,
-        degree: int = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        q: float | None = None,
-        fit_intercept: bool = True,
-        tol: float = 1e-4,
-        cache_size: float = 200,
-        max_iter: int = -1,
-        n_jobs: int | None = None,
-        verbose: bool | int = False,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self.kernel = kernel
-        self.degree = degree
-        self.gamma = gamma
-        self.coef0 = coef0
-        self.q = q
-        self.fit_intercept = fit_intercept
-        self.tol = tol
-        self.cache_size = cache_size
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.decision_function_shape = decision_function_shape
-        self.break_ties = break_ties
-        self.random_state = random_state
+    kernel: str | Callable[[Any, Any], Any] = "linear"
+    _: KW_ONLY
+    fit_intercept: bool = True
 
     def _formulation(self) -> Formulation:
         return HardMargin()

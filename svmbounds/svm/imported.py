@@ -17,7 +17,6 @@ from svmbounds._core.arrays import Floats
 from .decision import rows_per_block
 from .kernels.facts import kernel_facts
 from .kernels.kernel import Kernel
-from .one_vs_one import pair_coefficients as pair_coefficients
 from .one_vs_one import pair_sums, pairs
 
 

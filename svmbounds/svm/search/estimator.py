@@ -3,6 +3,7 @@
 import time
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -57,6 +58,7 @@ def _has_probabilities(search: Any) -> bool:
     return _refits(search)
 
 
+@dataclass(eq=False, repr=False)
 class NuSearchCV(ClassifierMixin, BaseEstimator):
     """A `NuSVC` whose `nu` and `gamma` are chosen by cross-validation, coarse then fine.
 
@@ -154,78 +156,45 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
     (['gamma', 'nu'], True)
     """
 
-    # With metadata routing on, groups arrive unasked, as they do at a group splitter.
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
-    # For pickles that lack these.
+    strategy: str = "cv"
+    bayes_risk: float | str | None = None
+    cv: Any = 10
+    n_jobs: int | None = None
+    _: KW_ONLY
+    nu: Any = None
+    gamma: Any = None
     relative_nu: bool | None = None
     scoring: Scoring | None = None
     select: int | None = None
-    refit = True
-    scoring_: Scoring = "accuracy"
+    refit: bool = True
+    kernel: str = "rbf"
     kernels: Sequence[str] = ("laplacian", "rbf")
-    rescale = True
+    rescale: bool = True
     threshold: float | None = None
     pos_label: Any = None
-    out_of_fold_scores_: Any = None
-    out_of_fold_probabilities_: Any = None
+    degree: int = 3
+    coef0: float = 0.0
+    q: float | None = None
+    fit_intercept: bool = True
+    class_weight: Any = None
+    tol: float = 1e-4
+    cache_size: float = 200
+    max_iter: int = -1
+    max_rows: int | None = None
+    random_state: Any = None
+    verbose: bool | int = False
 
-    def __init__(
-        self,
-        strategy: str = "cv",
-        bayes_risk: float | str | None = None,
-        cv: Any = 10,
-        n_jobs: int | None = None,
-        *,
-        nu: Any = None,
-        gamma: Any = None,
-        relative_nu: bool | None = None,
-        scoring: Scoring | None = None,
-        select: int | None = None,
-        refit: bool = True,
-        kernel: str = "rbf",
-        kernels: Sequence[str] = kernels,
-        rescale: bool = True,
-        threshold: float | None = None,
-        pos_label: Any = None,
-        degree: int = 3,
-        coef0: float = 0.0,
-        q: float | None = None,
-        fit_intercept: bool = True,
-        class_weight: Any = None,
-        tol: float = 1e-4,
-        cache_size: float = 200,
-        max_iter: int = -1,
-        max_rows: int | None = None,
-        random_state: Any = None,
-        verbose: bool | int = False,
-    ) -> None:
-        self.strategy = strategy
-        self.bayes_risk = bayes_risk
+    # For pickles that lack these.
+    scoring_: Scoring = field(default="accuracy", init=False)
+    out_of_fold_scores_: Any = field(default=None, init=False)
+    out_of_fold_probabilities_: Any = field(default=None, init=False)
+    # With metadata routing on, groups arrive unasked, as they do at a group splitter.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
+    def __post_init__(self) -> None:
         # A generator could be neither cloned, nor pickled, nor used for a second fit.
-        self.cv = list(cv) if isinstance(cv, Iterator) else cv
-        self.n_jobs = n_jobs
-        self.nu = nu
-        self.gamma = gamma
-        self.relative_nu = relative_nu
-        self.scoring = scoring
-        self.select = select
-        self.refit = refit
-        self.kernel = kernel
-        self.kernels = kernels
-        self.rescale = rescale
-        self.threshold = threshold
-        self.pos_label = pos_label
-        self.degree = degree
-        self.coef0 = coef0
-        self.q = q
-        self.fit_intercept = fit_intercept
-        self.class_weight = class_weight
-        self.tol = tol
-        self.cache_size = cache_size
-        self.max_iter = max_iter
-        self.max_rows = max_rows
-        self.random_state = random_state
-        self.verbose = verbose
+        if isinstance(self.cv, Iterator):
+            self.cv = list(self.cv)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Search, then train the winner on all the rows.
@@ -238,10 +207,6 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
             Weights count in the scores as well as in training.
         groups : array of shape (rows,), optional
             Rows that share a value stay in one fold.
-
-        Returns
-        -------
-        self
 
         Raises
         ------
@@ -347,47 +312,19 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
 
     @available_if(_refits)  # type: ignore[untyped-decorator]
     def predict(self, X: Any) -> Any:
-        """Predict with the winner.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or DataFrame of shape (rows, features)
-
-        Returns
-        -------
-        ndarray of shape (rows,)
-        """
+        """Give the winner's class for each row of `X`."""
         check_is_fitted(self)
         return self.best_estimator_.predict(X)
 
     @available_if(_refits)  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Any:
-        """Give the winner's decision values.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or DataFrame of shape (rows, features)
-
-        Returns
-        -------
-        ndarray
-            As for `NuSVC.decision_function`.
-        """
+        """Give the winner's decision values, laid out as by `NuSVC.decision_function`."""
         check_is_fitted(self)
         return self.best_estimator_.decision_function(X)
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Any:
-        """Give the winner's probabilities. Only `kernel="auto"` has them.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or DataFrame of shape (rows, features)
-
-        Returns
-        -------
-        ndarray of shape (rows, classes)
-        """
+        """Give the winner's probabilities, by row and class. Only `kernel="auto"` has them."""
         check_is_fitted(self)
         return self.best_estimator_.predict_proba(X)
 
