@@ -11,7 +11,13 @@ from sklearn.base import clone
 
 from svmbounds._core.arrays import Floats
 from svmbounds.bounds.arguments import check_delta, counts
-from svmbounds.svm.introspection import estimators_in, is_search, last_step, take_apart
+from svmbounds.svm.introspection import (
+    estimators_in,
+    is_search,
+    last_step,
+    settings_named,
+    take_apart,
+)
 
 from .checks.dependence import doubt_independence
 from .checks.periods import DEPENDS_ON_TIME, Times
@@ -80,6 +86,11 @@ class Study:
             settings_tried = int(counts("settings_tried", settings_tried, minimum=1))
         for model in models:
             check_refittable(model)
+            if time is not None and any(settings_named(model, "sensitivity")):
+                raise ValueError(
+                    "No sensitivity can be guaranteed for rows that depend on time. Leave out "
+                    "sensitivity=, and read the estimated one."
+                )
         sample.check_splittable()
         chosen = chosen_class(sample, positive, models, prevalence)
         given, times = sample, None if time is None else Times.checked(time, len(sample))

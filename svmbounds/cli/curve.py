@@ -79,7 +79,7 @@ def command(
         silence_notes()
     if plot is not None:
         check_figure_path(plot)
-    check_outputs([out, plot], [data.path, unlabelled])
+    check_outputs([out, plot], [data.path, data.options.get("labels"), unlabelled])
     prepare_to_train()
     table = data.read()
     svm = about_positive_class(

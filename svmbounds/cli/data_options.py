@@ -41,7 +41,11 @@ _READING = [
     click.option("--label", metavar="COL", help="The column of classes, by name or number from 1."),
     click.option("--drop", metavar="COL", multiple=True, help="Leave this column out. Repeatable."),
     click.option("--transpose", is_flag=True, help="DATA has a column for each sample."),
-    click.option("--labels", type=DATA_FILE, help="A table of the samples' names and labels."),
+    click.option(
+        "--labels",
+        type=click.Path(exists=True, dir_okay=False),
+        help="A table of the samples' names and labels.",
+    ),
     click.option(
         "--missing",
         type=click.Choice(MISSING_POLICIES),

@@ -77,7 +77,7 @@ def command(
     sensitivity and other measures are given too, with intervals: on standard error, unless --out
     frees standard output.
     """
-    check_outputs([out, save_libsvm_data], [model_file, data])
+    check_outputs([out, save_libsvm_data], [model_file, data, reading.get("labels")])
 
     from svmbounds.bounds.arguments import check_delta
     from svmbounds.certification import report

@@ -239,7 +239,8 @@ def _text_columns(X: Any) -> tuple[int, ...]:
         return ()
     dtypes = X.dtypes.tolist()
     if np.dtype(object) in set(dtypes):  # Numbers kept in a column of objects are still numbers.
-        dtypes = X.infer_objects().dtypes.tolist()
+        # A column that is empty in one fold may hold text in another.
+        dtypes = X.infer_objects().dtypes.where(X.notna().any().to_numpy(), X.dtypes).tolist()
     of_text = {dtype for dtype in set(dtypes) if not pd.api.types.is_numeric_dtype(dtype)}
     return tuple(column for column, dtype in enumerate(dtypes) if dtype in of_text)
 

@@ -31,6 +31,12 @@ def test_a_transposed_table_with_its_labels_apart_gives_the_same_result(tmp_path
     found = report(f"certify {turned} --groups sample --group-pattern '(.*)_' {FIXED} --save m")
     assert found["interval"] == report(f"certify plain.csv --groups sample {FIXED}")["interval"]
     assert run(f"predict m {turned}").stdout.startswith("line,sample,actual,prediction\n2,0_0,")
+    for command in (
+        f"certify {turned} --save",
+        f"predict m {turned} --out",
+        f"curve {turned} --out",
+    ):
+        assert "labels.csv" in run(f"{command} labels.csv", fails=True).stderr
 
 
 def test_a_fault_in_the_labels_earns_no_option_that_acts_on_the_data(tmp_path, monkeypatch):

@@ -90,6 +90,11 @@ def test_a_polars_frame_with_text_and_missing_values():
     assert fitted.get_feature_names_out().tolist() == ["dose", "site=", "site=arm", "site=leg"]
 
 
+def test_a_column_of_text_that_is_empty_in_training():
+    table = pd.DataFrame({"dose": [1.0, 3.0, 2.0], "extra": [np.nan, np.nan, "shed"]}, dtype=object)
+    assert Preparer().fit(table[:2]).transform(table).tolist() == [[-1, 1], [1, 1], [0, 0]]
+
+
 def test_it_finds_numbers_that_one_blank_has_made_text():
     numbers = [f"{k / 7:.2f}" for k in range(30)]
     table = pd.DataFrame(

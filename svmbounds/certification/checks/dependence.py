@@ -45,10 +45,15 @@ class _Split(NamedTuple):
         places = pd.Series(sample.codes).groupby(sample.codes).cumcount().to_numpy()
         return np.asarray(count * places // np.bincount(sample.codes)[sample.codes])
 
+    @property
+    def margin(self) -> int:
+        """In standard errors. Hiding a feature's values from training costs accuracy in itself."""
+        return 2 if self.subjects and self.subjects.is_feature else 1
+
     def doubt(self, error: float, at_random: float) -> Doubt:
         held_out, remedy = "blocks of consecutive rows", _IN_ORDER
         if self.subjects:
-            column, pattern, codes = self.subjects
+            column, pattern, codes, _ = self.subjects
             part, extract = (
                 ("", "") if pattern is None else ("part of ", f".str.extract({pattern!r})")
             )
@@ -74,7 +79,9 @@ def doubt_independence(
     # Halves are harder still and far cheaper, so a split that passes with them is tried no further.
     for count in (2, _FOLDS):
         found = zip(splits, _errors(folds, splits, count, workers), strict=True)
-        errors = [(split, error) for split, (error, spread) in found if error - spread > high]
+        errors = [
+            (one, error) for one, (error, spread) in found if error - one.margin * spread > high
+        ]
         splits = [split for split, _ in errors]
     if errors:  # A column comes first, since it names its own remedy.
         split, error = max(errors, key=lambda entry: (bool(entry[0].subjects), entry[1]))

@@ -17,8 +17,7 @@ _MOST_COLUMNS = 100
 _MOST_TRIED = 2
 _LEAST_RESEMBLANCE = 0.1
 _MOST_PROBES = 1000
-# A feature with fewer values, or with one that fills more of the rows, is taken for a category.
-_FEWEST_SUBJECTS, _FEWEST_IN_A_FEATURE, _LARGEST_SHARE = 5, 10, 1 / 3
+_FEWEST_SUBJECTS = 5
 
 
 class Subjects(NamedTuple):
@@ -27,6 +26,14 @@ class Subjects(NamedTuple):
     column: str
     pattern: str | None
     codes: Indices
+    is_feature: bool
+
+    @property
+    def are_plausible(self) -> bool:
+        """Features with few values, or one that fills many rows, are common and are no subjects."""
+        sizes, rows = np.bincount(self.codes), len(self.codes)
+        fewest = _FEWEST_SUBJECTS * (2 if self.is_feature else 1)
+        return bool(fewest <= len(sizes) <= 0.75 * rows and sizes.max() <= 2 * rows / fewest)
 
 
 def checked_identifiers(identifiers: Any, rows: int) -> dict[str, pd.Series]:
@@ -42,12 +49,10 @@ def checked_identifiers(identifiers: Any, rows: int) -> dict[str, pd.Series]:
 def likeliest_subjects(sample: Sample, identifiers: Mapping[str, Any]) -> list[Subjects]:
     """Of the `identifiers` and a table's own columns, give those that hold the most alike rows."""
     found: dict[bytes, Subjects] = {}
-    for name, values, fewest in islice(_columns(sample.X, identifiers), _MOST_COLUMNS):
+    for name, values, is_feature in islice(_columns(sample.X, identifiers), _MOST_COLUMNS):
         for pattern, codes in () if values.dtype == "category" else _readings(values):
-            sizes = np.bincount(codes)
-            are_repeated = fewest <= len(sizes) <= 0.75 * len(codes)
-            if are_repeated and sizes.max() <= _LARGEST_SHARE * len(codes):
-                found.setdefault(codes.tobytes(), Subjects(str(name), pattern, codes))
+            if (subjects := Subjects(str(name), pattern, codes, is_feature)).are_plausible:
+                found.setdefault(codes.tobytes(), subjects)
     if not found:
         return []
     neighbours = _neighbours(sample)
@@ -56,17 +61,17 @@ def likeliest_subjects(sample: Sample, identifiers: Mapping[str, Any]) -> list[S
     return [one for score, one in scored[:_MOST_TRIED] if score > _LEAST_RESEMBLANCE]
 
 
-def _columns(X: Any, identifiers: Mapping[str, Any]) -> Iterator[tuple[Any, pd.Series, int]]:
+def _columns(X: Any, identifiers: Mapping[str, Any]) -> Iterator[tuple[Any, pd.Series, bool]]:
     for name, values in identifiers.items():
-        yield name, values, _FEWEST_SUBJECTS
+        yield name, values, False
     if isinstance(X, pd.DataFrame):
         for level, name in enumerate(X.index.names):
-            yield name or "index", pd.Series(X.index.get_level_values(level)), _FEWEST_SUBJECTS
+            yield name or "index", pd.Series(X.index.get_level_values(level)), False
         texts = X.select_dtypes(exclude="number")
         numbers = X.iloc[:, :_MOST_COLUMNS].select_dtypes("number")
         for name, values in chain(texts.items(), numbers.items()):
             if name in texts or not (values.to_numpy(float, na_value=0) % 1).any():
-                yield name, values, _FEWEST_IN_A_FEATURE
+                yield name, values, True
 
 
 def _readings(values: pd.Series) -> Iterator[tuple[str | None, Indices]]:

@@ -88,7 +88,7 @@ def _on_latest_rows(findings: Findings) -> str:
     if (score := latest.score) is None:
         return f"The latest rows could not be tested on a {model}. {latest.refusal}"
     error = "unknown, as they lack a class" if score.error is None else percent(score.error)
-    shared = f" Both sides have rows of {counted(latest.shared_groups, 'group')}."
+    shared = f" It had seen earlier rows of {counted(latest.shared_groups, 'group')} among them."
     text = (
         f"On the latest {counted(score.tested, 'row')}, the error{_at_prevalence(findings)} of a "
         f"{model} is {error} ({confidence(findings.delta)} interval "

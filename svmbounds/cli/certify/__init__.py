@@ -64,7 +64,7 @@ def command(
     for standard input. The label is its last column. Numbers are standardised, text is one-hot
     encoded, and the kernel, nu and gamma are chosen by cross-validation unless they are given.
     """
-    inputs = [data.path, study.test, study.unlabelled, libsvm_model]
+    inputs = [data.path, study.test, study.unlabelled, data.options.get("labels"), libsvm_model]
     if inputs.count("-") > 1:
         raise click.UsageError("Only one of DATA, --test and --unlabelled can be standard input.")
     if libsvm_model is not None and (svm.keys() - {"scale"} or study.sensitivity):

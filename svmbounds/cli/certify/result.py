@@ -28,6 +28,7 @@ class Result:
         self.certificate = replace(certificate, warnings=(*self._new_warnings, *of_reading))
 
         training = tables.training
+        groups, time = training.layout.groups, training.layout.time
         self._notes = [*training.notes, how]
         for role, table in (("Test", tables.test), ("Unlabelled", tables.unlabelled)):
             if table is not None:
@@ -36,7 +37,7 @@ class Result:
             source=training.source,
             label=training.label_name if training.layout.first_index is None else None,
             subgroups=training.subgroups_name,
-            groups=training.layout.time or training.layout.groups,
+            groups=(groups or time) if None in (groups, time) else None,
             remark=advice,
             notes=(f"Data: {training.source}.", *self._notes),
             preparation=tuple(_preparation(training)),

@@ -33,6 +33,10 @@ def test_replicates_that_follow_one_another():
     assert sb.Certificate.from_dict(certificate.to_dict()) == certificate
 
 
+def test_the_default_model_is_checked_too():
+    assert "consecutive rows" in sb.certify(sb.default_pipeline(), *replicates()).doubt.finding
+
+
 def test_naming_the_groups_settles_it():
     certificate = sb.certify(sb.SVC(), *replicates(), groups=ANIMAL)
     assert (certificate.doubt, certificate["cross-validation"].guarantee) == (None, "estimated")

@@ -65,6 +65,11 @@ def test_bad_times(time, message):
         sb.certify(sb.SVC(), X, Y, time=time)
 
 
+def test_no_sensitivity_is_guaranteed():
+    with pytest.raises(ValueError, match="depend on time"):
+        sb.certify(sb.NeymanPearsonClassifier(sb.SVC(), sensitivity=0.8), X, Y, time=DAY)
+
+
 def test_a_saved_model_remembers_its_splitter(tmp_path):
     search = GridSearchCV(sb.SVC(), {"C": [1, 3]}, cv=TimeSeriesSplit(3))
     certificate = sb.certify(search, X[:150], Y[:150])
