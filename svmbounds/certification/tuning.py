@@ -33,11 +33,11 @@ OF_LABELS = Dependence(1.0, 1.5, 1.6, 1.8)
 # A row that only some repeats call positive raises r, although it is right or wrong in all alike.
 OF_PREDICTIVE_VALUES = Dependence(1.0, 0.6, 1.6, 1.8)
 # A score moves with every training row even where no label does, so a small r means more.
-OF_SCORES = Dependence(1.2, 2.5, 2.2, 2.2)
+OF_SCORES = Dependence(1.2, 2.0, 2.0, 2.0)
 # Two models differ on the rows near their boundaries, which are those that a refit changes.
 OF_DIFFERENCES_IN_LABELS = Dependence(2.0, 0.0, 2.0, 2.0)
 # Here r is that of the less stable model, which the folds misjudge the most.
-OF_DIFFERENCES_IN_SCORES = Dependence(1.25, 5.0, 2.7, 2.7)
+OF_DIFFERENCES_IN_SCORES = Dependence(1.45, 3.0, 2.4, 2.4)
 
 # The gain from the last rows falls unevenly on the classes and subgroups.
 LEARNING_IN_A_PART = 2.0
@@ -55,9 +55,14 @@ OPTIMISM_IN_SCORES = 2 / 3
 IMAGINED_GROUPS = 2.0
 # A sample can lack the rare rows that two models rank far apart. An imagined one is this many times
 # as far apart as a typical one, which counts as at least this share of the ranks.
-IMAGINED_DISTANCE, LEAST_RANK_DISTANCE = 2.5, 0.1
-# The average precision of few positive rows is biased upwards, so its step is that of this many.
-IMAGINED_POSITIVES = 2.0
+IMAGINED_DISTANCE, LEAST_RANK_DISTANCE = 2.0, 0.1
+# A few positive rows usually lack the worst, so a measure of ranking imagines this many of them.
+IMAGINED_IN_AUC, IMAGINED_IN_PRECISION = 1.5, 2.0
+# A sample can lack the sure but wrong risk that flattens a slope. An imagined one is this wrong.
+IMAGINED_RESIDUAL = 0.7
+# The folds of a model that knows nothing tend to rank worse than chance, as the model itself does
+# not. This share of the shortfall counts as a gain of the final model.
+WORSE_THAN_CHANCE = 0.5
 # Standard errors between a fixed ν and the one that leaves no margin. Beyond the first, refusals
 # hardly matter. Below the last, the exact allowance grows without limit, and no more is needed.
 FAR_FROM_REFUSAL, NEAR_REFUSAL, NEAREST_TO_REFUSAL = 2.0, 1.5, 1.0

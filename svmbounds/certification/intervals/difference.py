@@ -34,7 +34,8 @@ class Difference:
         """Give Bonett and Price's interval, which imagines one row in favour of each model."""
         z, step = -special.ndtri(delta / 2), self.precision.step
         variance = self.precision.variance + (self.dependence - 1) * self.shared
-        estimate, shrinkage = self.first.loss - self.second.loss, 1 / (1 + 2 * step)
+        estimate, is_bounded = self.first.loss - self.second.loss, self.first.is_bounded
+        shrinkage = 1 / (1 + 2 * step) if is_bounded else 1.0
         lean = (shrinkage - 1) * estimate
         imagined = 2 * (self.apart * step) ** 2 + step * (1 - shrinkage) * estimate**2
         few_groups = self.precision.few_groups(delta)
@@ -82,6 +83,9 @@ def difference(first: Evaluation, second: Evaluation, name: str) -> Difference:
     rule, apart = tuning.OF_DIFFERENCES_IN_LABELS, 1.0
     if one.definition.needs != "labels":
         rule, apart = tuning.OF_DIFFERENCES_IN_SCORES, _rank_distance(one, other)
+        if len(influence) > 1:  # Which pairs share a fold is a matter of luck too.
+            luck = np.nansum(influence, axis=1).var(ddof=1) / len(influence)
+            precision = replace(precision, variance=precision.variance + float(luck))
     instability = max(one.precision.instability, other.precision.instability)
     dependence = rule.factor(instability) if first.folds else 1.0
     shared = float((np.nanmean(influence[:, one.weights > 0], axis=0) ** 2).sum())

@@ -56,6 +56,10 @@ class Estimator:
         return float(np.clip(self.measure.loss + self.allowances.search, *limits))
 
     @property
+    def is_bounded(self) -> bool:
+        return bool(np.isfinite(self.definition.scale.limits).all())
+
+    @property
     def estimate(self) -> float:
         return self.definition.scale.value(self.loss)
 
@@ -69,9 +73,9 @@ class Estimator:
         if self.exact:
             return self.exact.interval(delta)
         loss, limits, precision = self.loss, self.definition.scale.limits, self.precision
-        if np.isinf(limits[0]):
-            variance = precision.variance * self.dependence * precision.few_groups(delta)
-            radius = -special.ndtri(delta / 2) * np.sqrt(variance)
+        if not self.is_bounded:
+            variance = (precision.variance + precision.step**2) * precision.few_groups(delta)
+            radius = -special.ndtri(delta / 2) * np.sqrt(self.dependence * variance)
             return self.allowances.widen(loss, Interval(loss - radius, loss + radius), delta)
         trials = precision.trials(self.measure.loss, delta) / self.dependence
         discounted = max(loss - self.discounted_mistakes / trials, 0)
@@ -170,7 +174,7 @@ def _for_the_final_model(found: Estimator, folds: CrossValidation) -> Estimator:
     allowances = Allowances(spread_below=below, spread_above=above)
     # The other allowances are for a model that is better or worse than it seems.
     if definition.scale.better:
-        learning = learning_gain(folds.out_of_fold, answers, measure)
+        learning = max(learning_gain(folds.out_of_fold, answers, measure), measure.artefact)
         if definition.partial or answers.subgroup is not None:
             learning *= tuning.LEARNING_IN_A_PART
         search, doubt = folds.optimism.allowances(answers, measure) if folds.optimism else (0, 0)

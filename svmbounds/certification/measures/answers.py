@@ -31,6 +31,7 @@ class Linearised:
     search : how much a search's optimism adds, if that follows from the confusion matrix.
     rows : those that the measure is about, if not all.
     of_models : gives each model's loss, if that is not just the mean of its rows' parts.
+    artefact : a part of the loss that cross-validation itself may have caused.
     """
 
     loss: float
@@ -39,6 +40,7 @@ class Linearised:
     search: float | None = None
     rows: Mask | None = None
     of_models: Callable[[Predictions], Floats] | None = None
+    artefact: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -187,6 +187,7 @@ MEASURES = {
         conditions_on="side",
         partial=True,
         scorings=("positive_likelihood_ratio",),
+        unproved=("folds-difference", "test-difference"),
         brief=False,
     ),
     "lr-": Definition(
@@ -196,6 +197,7 @@ MEASURES = {
         conditions_on="side",
         partial=True,
         scorings=("neg_negative_likelihood_ratio",),
+        unproved=("folds-difference", "test-difference"),
         brief=False,
     ),
     "average-precision": Definition(
@@ -205,6 +207,7 @@ MEASURES = {
         dependence=tuning.OF_SCORES,
         chance=lambda _, positive: positive,
         scorings=("average_precision",),
+        unproved=("folds", "folds-difference"),
         brief=False,
     ),
     "brier": Definition(

@@ -62,10 +62,12 @@ def misranking(answers: Answers) -> Linearised:
                 pairs = _pairs(answers, predictions, by_fold=True)
             return np.asarray(_share(answers, pairs) + influence)
 
-    # The step is one misranked pair, of as many independent ones as the rows are worth.
+    # One misranked pair, of as many independent ones as the rows are worth.
     sides = np.bincount(answers.is_positive, answers.weights)
-    step = np.sum(np.bincount(answers.is_positive, answers.weights**2) / sides**2) / 4
-    return Linearised(_checked_mean(answers, of_rows(answers.predictions)), of_rows, float(step))
+    pair = np.sum(np.bincount(answers.is_positive, answers.weights**2) / sides**2) / 4
+    loss = _checked_mean(answers, of_rows(answers.predictions))
+    artefact = tuning.WORSE_THAN_CHANCE * max(loss - 0.5, 0)
+    return Linearised(loss, of_rows, float(tuning.IMAGINED_IN_AUC * pair), artefact=artefact)
 
 
 def _pairs(answers: Answers, predictions: Predictions, by_fold: bool) -> Floats:
@@ -102,7 +104,7 @@ def imprecision(answers: Answers) -> Linearised:
     _rows_of_each_side(answers)
     of_rows = partial(_imprecision_of_rows, answers)
     weights = answers.weights[answers.is_positive]
-    step = tuning.IMAGINED_POSITIVES * weights.max() / weights.sum()
+    step = tuning.IMAGINED_IN_PRECISION * weights.max() / weights.sum()
     return Linearised(_checked_mean(answers, of_rows(answers.predictions)), of_rows, float(step))
 
 

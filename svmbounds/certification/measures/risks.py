@@ -4,6 +4,7 @@ import numpy as np
 from scipy import special
 
 from svmbounds._core.arrays import Floats
+from svmbounds.certification import tuning
 from svmbounds.certification.predictions import Predictions
 
 from .answers import Answers, Linearised, UnavailableError
@@ -72,9 +73,8 @@ def calibration_slope(answers: Answers) -> Linearised:
         residuals = answers.is_positive - special.expit(found @ line)
         return np.asarray(line[1] + found @ inverse[1] * residuals)
 
-    return Linearised(
-        float(line[1]), of_rows, float(np.abs(rows @ inverse[1]).max() * answers.weights.max())
-    )
+    leverage = np.abs(rows @ inverse[1]).max() * answers.weights.max()
+    return Linearised(float(line[1]), of_rows, float(tuning.IMAGINED_RESIDUAL * leverage))
 
 
 def _risks(answers: Answers, predictions: Predictions) -> Floats:

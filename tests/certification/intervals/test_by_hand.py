@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn.base import clone
+from sklearn.linear_model import RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -73,7 +74,7 @@ def misranking(risks, folds=None):
         losses = (pairs * together).sum(axis=(1, 2)) / together.sum(axis=(1, 2))
     side = ROWS / 2
     influence = (placements - pooled[:, None]) / np.sqrt(side * (side - 1))
-    return losses.mean(), influence + (losses - losses.mean())[:, None] / ROWS, 2 / side / 4
+    return losses.mean(), influence + (losses - losses.mean())[:, None] / ROWS, 1.5 * 2 / side / 4
 
 
 class ByHand:
@@ -106,10 +107,11 @@ class ByHand:
         high = loss + max(np.hypot(sampling, Z * self.above), sampling + self.excess)
         return min(low, lower(loss * trials - self.part)), high
 
-    def minus(self, other, factor, apart):
+    def minus(self, other, factor, apart, of_scores=False):
         gap, influence, step = self.loss - other.loss, self.influence - other.influence, self.step
         shared, shrinkage = (influence.mean(axis=0) ** 2).sum(), 1 / (1 + 2 * step)
         variance = (influence**2).mean(axis=0).sum() + (factor - 1) * shared
+        variance += of_scores * influence.sum(axis=1).var(ddof=1) / 3
         imagined = 2 * (apart * step) ** 2 + step * (1 - shrinkage) * gap**2
         radius, lean = Z * shrinkage * np.sqrt(variance + imagined), (shrinkage - 1) * gap
 
@@ -128,13 +130,13 @@ def expected():
         found["error", model] = errors[place].interval(1, 1.5, 1.6)
         for name, rows in (("sensitivity", y == 1), ("specificity", y == 0)):
             found[name, model] = ByHand(model, rate(rows), part=True).interval(1, 1.5, 1.6)
-        found["auc", model] = aucs[place].interval(1.2, 2.5, 2.2)
-        found["brier", model] = ByHand(model, brier).interval(1.2, 2.5, 2.2)
+        found["auc", model] = aucs[place].interval(1.2, 2, 2)
+        found["brier", model] = ByHand(model, brier).interval(1.2, 2, 2)
     found["error", None] = errors[0].minus(errors[1], 2, 1)
     first, second = (stats.rankdata(one.risks) / one.risks.size for one in aucs)
-    apart = 2.5 * max(np.sqrt(np.mean((first - second) ** 2)), 0.1)
-    factor = min(1.25 + 5 * max(one.r for one in aucs), 2.7)
-    found["auc", None] = aucs[0].minus(aucs[1], factor, apart)
+    apart = 2 * max(np.sqrt(np.mean((first - second) ** 2)), 0.1)
+    factor = min(1.45 + 3 * max(one.r for one in aucs), 2.4)
+    found["auc", None] = aucs[0].minus(aucs[1], factor, apart, of_scores=True)
     return found
 
 
@@ -156,6 +158,17 @@ def test_every_interval_is_the_one_worked_out_by_hand():
     assert disagreements() == []
 
 
+def test_an_auc_below_chance_may_be_the_folds_own_doing():
+    """The classes have the same mean, so each fold's model leans away from the rows it lacks."""
+    centred = X - np.array([X[y == code].mean(axis=0) for code in (0, 1)])[y]
+    folds = cross_validate(
+        RidgeClassifier(), Sample(centred, y), np.random.default_rng(0), Workers(), positive=1
+    )
+    found = evaluation.Evaluation.of_folds(folds).estimator("auc")
+    assert found.loss > 0.7
+    assert found.allowances.learning == pytest.approx((found.loss - 0.5) / 2)
+
+
 NONE = tuning.Dependence(1, 0, 1, 1)
 
 
@@ -173,6 +186,7 @@ def test_the_dependence_between_folds_is_missed_if_removed(monkeypatch, name):
         ("LEARNING_IN_A_PART", 1),
         ("DISCOUNTED_MISTAKES", 0),
         ("IMAGINED_DISTANCE", 0),
+        ("IMAGINED_IN_AUC", 1),
     ],
 )
 def test_a_constant_is_missed_if_removed(monkeypatch, constant, value):
