@@ -10,11 +10,11 @@ import pytest
 from tests.cli.running import run, words
 
 TUTORIAL = (Path(__file__).parent.parent / "docs/start/tutorial.md").read_text("utf-8")
-DECIMAL = r"[−+]?\d+\.\d+"
+DECIMAL = r"[-+]?\d+\.\d+"
 
 
 def numbers(texts):
-    return [float(text.replace("−", "-")) for text in texts]
+    return [float(text) for text in texts]
 
 
 def test_the_tutorial(tmp_path, monkeypatch):

@@ -27,9 +27,9 @@ def confidence(delta: float) -> str:
     """Write 1 - delta as a percentage, or as that difference where it would take many nines.
 
     >>> confidence(0.05), confidence(0.001), confidence(1e-12)
-    ('95%', '99.9%', '1 − 1e-12')
+    ('95%', '99.9%', '1 - 1e-12')
     """
-    return f"{100 * (1 - delta):.10g}%" if delta >= 1e-6 else f"1 − {delta:g}"
+    return f"{100 * (1 - delta):.10g}%" if delta >= 1e-6 else f"1 - {delta:g}"
 
 
 def describe(low: float | None, high: float | None) -> str:

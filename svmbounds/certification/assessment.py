@@ -48,7 +48,7 @@ class Assessment(Record):
         )
 
     def __repr__(self) -> str:
-        return self.to_text()
+        return report.printable(self.to_text())
 
 
 def positive_of(classes: Any, positive: Any, saved: Findings | None) -> int | None:

@@ -190,7 +190,7 @@ class Certificate(Findings):
             raise ValueError(f"This is not a whole certificate: {error!r}.") from error
 
     def __repr__(self) -> str:
-        return report.as_text(self)
+        return report.printable(report.as_text(self))
 
     def _repr_html_(self) -> str:
         return report.as_fragment(self)

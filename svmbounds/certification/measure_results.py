@@ -220,13 +220,13 @@ class Comparison(Record):
             (100 * difference, 1) if MEASURES[self.metric].percent else (difference, 3)
         )
         if math.isinf(value):
-            return "+∞" if value > 0 else "−∞"
+            return "+infinity" if value > 0 else "-infinity"
         if abs(value) < 1e-9:
             return "0"
         # An end close to zero keeps a digit, since its sign decides what is shown.
         decimals = max(decimals, -math.floor(math.log10(abs(value))))
         rounded = rounding(round(value * 10**decimals, 6)) / 10**decimals
-        return f"{rounded:+.{decimals}f}".replace("-", "−")
+        return f"{rounded:+.{decimals}f}"
 
     def __repr__(self) -> str:
         return self.summary

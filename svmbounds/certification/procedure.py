@@ -73,7 +73,7 @@ def _describe_sensitivity(evidence: Evidence, parts: PipelineParts) -> dict[str,
     if parts.searches or evidence.tried_outside > 1:
         objections.append("settings were chosen on the rows that set the threshold")
     if model.rank_ > threshold_rank(model.n_held_out_, model.sensitivity, model.delta):
-        objections.append("the sensitivity or its δ was changed after the threshold was set")
+        objections.append("the sensitivity or delta was changed after the threshold was set")
     if evidence.sample.groups is not None and not model.per_group_:
         objections.append("the model was trained without the groups")
     return {

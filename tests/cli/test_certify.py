@@ -115,8 +115,8 @@ def test_short_flags_are_libsvms():
 
 
 def test_redirected_output_is_utf_8_whatever_the_code_page():
-    command = f"certify train.csv {FIXED} --prevalence sick=0.1 --verbose"
-    result = CliRunner(charset="cp1252").invoke(main, command)
+    patients(60, 0).replace("sick", "δ").to_csv("greek.csv", index=False)
+    result = CliRunner(charset="cp1252").invoke(main, f"certify greek.csv {FIXED} --verbose")
     assert "δ".encode() in result.stdout_bytes
 
 

@@ -142,7 +142,7 @@ class Evaluation:
     def correction(self) -> str:
         if self.tried == 1:
             return ""
-        return f" It is taken at δ/{self.tried}, for settings chosen on all the rows."
+        return f" It is taken at delta/{self.tried}, for settings chosen on all the rows."
 
     def estimator(self, name: str) -> Estimator:
         """Raises `UnavailableError` if these answers give the measure no value."""

@@ -191,7 +191,7 @@ MEASURES = {
         brief=False,
     ),
     "lr-": Definition(
-        "LR−",
+        "LR-",
         OfCounts(labels.false_share_of_negatives, _BOTH_SIDES + "one that was called negative."),
         Scale(_odds, -1),
         conditions_on="side",

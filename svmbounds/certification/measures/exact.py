@@ -71,7 +71,7 @@ def _by_class(losses: Floats, counts: Floats, shares: Floats) -> Exact:
         if np.ptp(_hoeffding(0.1, pooled, 0.05)) < np.ptp(combined(0.05, typical)):
             basis = f"Hoeffding's bound, as if each class had {trials.min():,.0f} rows."
             return Exact(partial(_hoeffding, rates.mean(), pooled), basis)
-    basis = f"Each class has an exact interval at δ/{len(trials)}, and their ends are combined."
+    basis = f"Each class has an exact interval at delta/{len(trials)}; their ends are combined."
     return Exact(combined, basis)
 
 

@@ -7,7 +7,7 @@ from .html import as_fragment, as_html
 from .origin import Origin
 from .paragraph import methods_text
 from .sentences import summary
-from .text import as_text, assessment_text
+from .text import as_text, assessment_text, printable
 
 __all__ = [
     "Origin",
@@ -16,5 +16,6 @@ __all__ = [
     "as_text",
     "assessment_text",
     "methods_text",
+    "printable",
     "summary",
 ]

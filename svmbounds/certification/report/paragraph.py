@@ -65,7 +65,7 @@ def _model(findings: Findings, origin: Origin, cite: Citations) -> Iterator[str]
     procedure, outer = findings.procedure, findings.settings["classifier"]
     name = findings.settings.get("estimator", outer)
     if "nu" in findings.settings:
-        name = f"a ν-support vector machine{cite('nu-svm')}"
+        name = f"a nu-support vector machine{cite('nu-svm')}"
     elif "kernel" in findings.settings:
         name = f"a support vector machine{cite('c-svm')}"
     settings = sentences.settings(findings, "estimator")

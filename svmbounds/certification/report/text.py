@@ -1,5 +1,6 @@
 """The report for a terminal. What a user needs first is on the first screen."""
 
+import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -84,6 +85,12 @@ def assessment_text(
         _measures(found, Basis("on these rows"), score.delta, origin),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def printable(text: str) -> str:
+    """Escape what standard output cannot show of the user's names. Our words fit Windows-1252."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _measures(

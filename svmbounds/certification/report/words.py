@@ -15,12 +15,12 @@ def value(metric: str, number: float, rounding: Callable[[float], float] = round
     >>> value("auc", 0.9871), value("auc", 0.9871, math.ceil), value("ppv", 0.9871)
     ('0.987', '0.988', '98.7%')
     >>> value("lr+", 12.345), value("lr+", math.inf), value("mcc", -0.25)
-    ('12.3', '∞', '-0.250')
+    ('12.3', 'infinity', '-0.250')
     """
     if MEASURES[metric].percent:
         return percent(number, rounding)
     if math.isinf(number):
-        return "∞"
+        return "infinity"
     decimals = 3 if MEASURES[metric].scale.better and number <= 1 else 2 if number < 10 else 1
     return f"{rounding(round(10**decimals * number, 9)) / 10**decimals:.{decimals}f}"
 

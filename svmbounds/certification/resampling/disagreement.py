@@ -59,7 +59,7 @@ class Disagreement:
             f"differently, which it did on {self.disagreements} of {self.rows} unlabelled {what}."
         )
         if tried > 1:
-            basis += f" Both are taken at δ/{tried}, for settings chosen on all the rows."
+            basis += f" Both are taken at delta/{tried}, for settings chosen on all the rows."
         objections = (*self.held_out.objections, *self.objections)
         return Row.judged(0.0, min(error + differing, 1.0), f"{basis} {caveat}".strip(), objections)
 

@@ -125,7 +125,7 @@ class HoldOut:
             sentences += [self._exact(shares).basis, "They are weighted by their prevalence."]
         if tried > 1:
             sentences.append(
-                f"It is taken at δ/{tried}, for settings that were chosen on all the rows."
+                f"It is taken at delta/{tried}, for settings that were chosen on all the rows."
             )
         basis = " ".join(filter(None, [*sentences, caveat]))
         row = Row.judged(*self.interval(delta / tried, shares), basis, self.against(shares))

@@ -82,7 +82,7 @@ def against_count_bounds(fit: Fit) -> list[str]:
     """Scenario and compression cover the optimum of a problem that was fixed beforehand."""
     objections = _against_fixed_problem(fit)
     if is_nu_svm(fit.svm) and len(fit.svm.classes_) > 2:
-        objections.append("with more than two classes, each pair's ν·m depends on these rows")
+        objections.append("with more than two classes, each pair's nu·m depends on these rows")
     if not _is_weighted(fit) and not fit.solution.kkt_gap <= LARGEST_KKT_GAP:
         objections.append(f"the fit is not the optimum for these rows ({describe_gap(fit)})")
     return objections + _against_searches(fit, kernel_only=False) + _against_any_theorem(fit)
@@ -130,7 +130,7 @@ def _against_fixed_problem(fit: Fit) -> list[str]:
     if getattr(svm, "nu", None) == "auto":
         objections.append('nu="auto" depends on these rows')
     if getattr(svm, "relative_nu", False) and svm.fit_intercept:
-        objections.append("a ν relative to its limit depends on the sizes of the classes")
+        objections.append("a nu relative to its limit depends on the sizes of the classes")
     objections += _against_recovered_settings(fit)
     if getattr(svm, "class_weight", None) == "balanced":
         objections.append('class_weight="balanced" depends on these rows')

@@ -128,5 +128,5 @@ def _without_geometry(fit: Fit) -> Row:
 
 
 def _judged(low: float, high: float, basis: str, shares: int, objections: list[str]) -> Row:
-    note = f"{basis}, at δ/{shares}." if shares > 1 else f"{basis}."
+    note = f"{basis}, at delta/{shares}." if shares > 1 else f"{basis}."
     return Row.judged(low, high, note, objections)

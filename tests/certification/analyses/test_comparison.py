@@ -85,7 +85,7 @@ def test_an_end_near_zero_keeps_its_sign_and_all_survives_json():
     comparison = sb.compare(GaussianNB(), GaussianNB(), *blobs())
     assert Comparison.from_dict(json.loads(json.dumps(comparison.to_dict()))) == comparison
     close = replace(comparison, estimate=-0.04, low=-0.08411, high=-0.00023)
-    assert "−4.0 points (95% confidence interval −8.5 to −0.02;" in close.summary
+    assert "-4.0 points (95% confidence interval -8.5 to -0.02;" in close.summary
 
 
 @pytest.mark.parametrize("metric", METRICS)

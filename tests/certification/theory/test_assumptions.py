@@ -126,7 +126,7 @@ def test_a_search_is_paid_for_with_delta_over_its_size():
     assert proved(paid) == COUNT | MARGIN
     for name in COUNT | MARGIN:
         assert paid[name].high == pytest.approx(alone[name].high)
-    assert "δ/" not in paid["holdout"].note
+    assert "delta/" not in paid["holdout"].note
 
 
 def test_settings_chosen_outside_the_model_are_paid_for_by_the_refits_too():
@@ -145,8 +145,8 @@ def test_tries_beside_a_search_are_paid_for_whether_or_not_it_is_counted(declare
 
 
 def test_class_weights_make_a_nu_svm_pay_for_the_class_counts():
-    assert "δ/120" in sb.certify(fixed(class_weight={1: 2}), X, y)["scenario"].note
-    assert "δ/" not in sb.certify(libsvm.SVC(class_weight={1: 2}), X, y)["scenario"].note
+    assert "delta/120" in sb.certify(fixed(class_weight={1: 2}), X, y)["scenario"].note
+    assert "delta/" not in sb.certify(libsvm.SVC(class_weight={1: 2}), X, y)["scenario"].note
 
 
 def test_the_linear_vc_bound_counts_the_original_features():
