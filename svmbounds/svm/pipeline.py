@@ -70,7 +70,7 @@ def default_pipeline(
     NuSVC(kernel='linear', nu=0.2)
     """
     is_automatic = kernel == "auto" and nu is None and gamma is None and C is None
-    check_automatic(is_automatic, threshold, settings.get("class_weight"), NuSearchCV.kernels)
+    check_automatic(is_automatic, threshold, settings.get("class_weight"))
     checked_scoring(scoring, is_automatic)
     kernel = "rbf" if kernel == "auto" else kernel
     facts = kernel_facts(kernel)
@@ -146,5 +146,5 @@ def describe_training(pipeline: Pipeline, rows: int) -> str:
 
 
 def _automatic_choices(search: NuSearchCV) -> str:
-    kernel = "the kernel, " * (len(search.kernels) > 1)
+    kernel = "the kernel, " * (search.favourite != "rbf")
     return f"{kernel}{'the scaling, ' * search.rescale}nu and gamma"

@@ -4,15 +4,14 @@ Values are arrays of pairs × rows, positive for the second class of their pair.
 slope and an offset that turn a pair's value into the log odds of its second class.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy.special import expit, logit
 
 from svmbounds._core.arrays import Floats, Indices
 
 _NEWTON_STEPS = 50
-_SETTLED_GAIN = 1e-7  # in the log likelihood
+_TINY = 1e-100  # so that a pair without rows gets even odds
+_SETTLED_GAIN = 1e-4  # in the log likelihood
 # It gives a pair whose values never vary a slope of 0, and leaves any other as it is.
 _SLOPE_RIDGE = 1e-3
 _LARGEST_LOG_ODDS = 600.0  # A sum of their exponentials must stay within float64.
@@ -22,31 +21,36 @@ def fit_sigmoids(values: Floats, labels: Indices, weights: Floats, classes: int)
     """Platt's sigmoid for each pair, with his smoothed targets and no negative slope.
 
     Platt, "Probabilistic outputs for support vector machines" (1999). The `weights` count rows.
-    A value is NaN where no model could be trained. If that leaves a pair only one class, its
-    values are taken as they are, with a slope of 1.
+    Leading axes of `values` hold further models. A value is NaN where no model could be trained.
+    If that leaves a pair only one class, its values are taken as they are, with a slope of 1.
     """
-    first, second = np.triu_indices(classes, 1)
-    pair, row = np.nonzero((labels == first[:, None]) | (labels == second[:, None]))
-    value, weight, label = values[pair, row], weights[row], labels[row]
+    first, second = (np.array(side)[:, None] for side in np.triu_indices(classes, 1))
+    is_inside = (labels == first) | (labels == second)
+    # Each pair's own rows, padded with others that get no weight.
+    rows = np.argsort(~is_inside, axis=1, kind="stable")[:, : is_inside.sum(axis=1).max()]
+    value, label = values[..., np.arange(len(rows))[:, None], rows], labels[rows]
+    weight = weights[rows] * np.take_along_axis(is_inside, rows, axis=1)
     doubt = 1 / (np.bincount(labels, weights, classes) + 2)
-    target = np.where(label == second[pair], 1 - doubt[label], doubt[label])
+    target = np.where(label == second, 1 - doubt[label], doubt[label])
+    guess = logit((_sum(weight * target) + _TINY) / (_sum(weight) + 2 * _TINY))
 
-    def total(terms: Any) -> Floats:
-        return np.asarray(np.bincount(pair, weight * terms, len(first)))
-
-    size = total(np.ones(len(pair)))
-    guess = logit(np.divide(total(target), size, out=np.full(len(first), 0.5), where=size > 0))
     weight, value = weight * ~np.isnan(value), np.nan_to_num(value)
-    is_tested = total(label == first[pair]) * total(label == second[pair]) > 0
-    weight *= is_tested[pair]
-    slope, offset = np.zeros(len(first)), guess.copy()
+    is_tested = _sum(weight * (label == first)) * _sum(weight * (label == second)) > 0
+    slope, offset = _newton(value, target, weight * is_tested, guess)
+    slope, offset = np.where(is_tested, slope.clip(0), 1.0), np.where(slope > 0, offset, guess)
+    return np.concatenate([slope, offset], axis=-1).round(12)  # so that even odds are exactly even
+
+
+def _newton(value: Floats, target: Floats, weight: Floats, offset: Floats) -> tuple[Floats, Floats]:
+    """Logistic regressions along the last axis, all at once."""
+    slope = np.zeros_like(offset)
     for _ in range(_NEWTON_STEPS):
-        fitted = expit(slope[pair] * value + offset[pair])
-        residual, variance = target - fitted, fitted * (1 - fitted)
-        by_slope, by_offset = total(residual * value) - _SLOPE_RIDGE * slope, total(residual)
-        information = np.where(is_tested, total(variance), 1.0)
-        centre = total(variance * value) / information
-        spread = total(variance * (value - centre[pair]) ** 2) + _SLOPE_RIDGE
+        fitted = expit(slope * value + offset)
+        residual, variance = weight * (target - fitted), weight * fitted * (1 - fitted)
+        by_slope, by_offset = _sum(residual * value) - _SLOPE_RIDGE * slope, _sum(residual)
+        information = _sum(variance) + _TINY
+        centre = _sum(variance * value) / information
+        spread = _sum(variance * (value - centre) ** 2) + _SLOPE_RIDGE
         slope_step = (by_slope - centre * by_offset) / spread
         offset_step = by_offset / information - centre * slope_step
         gain = slope_step * by_slope + offset_step * by_offset
@@ -55,8 +59,11 @@ def fit_sigmoids(values: Floats, labels: Indices, weights: Floats, classes: int)
         slope, offset = slope + damping * slope_step, offset + damping * offset_step
         if gain.max() < _SETTLED_GAIN:
             break
-    slope, offset = np.where(is_tested, slope.clip(0), 1.0), np.where(slope > 0, offset, guess)
-    return np.column_stack([slope, offset]).round(12)  # so that even odds are exactly even
+    return slope, offset
+
+
+def _sum(terms: Floats) -> Floats:
+    return np.asarray(terms.sum(axis=-1, keepdims=True))
 
 
 def log_probabilities(values: Floats, sigmoids: Floats, classes: int) -> Floats:

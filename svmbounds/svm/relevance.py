@@ -4,7 +4,6 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import rankdata
 from sklearn.base import BaseEstimator
 
 from svmbounds._core.arrays import Indices
@@ -12,8 +11,8 @@ from svmbounds._core.arrays import Indices
 from .matrices import Matrix, as_rows
 from .selection import between_class_share
 
-_MOST_KNOTS = 128
-_UNIT_VARIANCE = 12**0.5  # for ranks from 0 to 1
+_MOST_KNOTS = 64
+_UNIT_VARIANCE = 3**0.5  # for ranks from -1 to 1
 
 
 class RelevanceScaler(BaseEstimator):
@@ -46,7 +45,7 @@ class RelevanceScaler(BaseEstimator):
         if self.ranks:
             places = np.linspace(0, len(codes) - 1, min(len(codes), _MOST_KNOTS)).round()
             self.knots_ = np.sort(_dense(X[training]), axis=0)[places.astype(int)]
-            self.levels_ = (rankdata(self.knots_, axis=0) - 0.5) * _UNIT_VARIANCE / len(places)
+            self.levels_ = np.sign(self.knots_[:, None] - self.knots_).mean(axis=1) * _UNIT_VARIANCE
         X = self._with_ranks(X)
         shares = between_class_share(X[training], codes).clip(0) + np.finfo(float).eps
         self.weights_ = np.sqrt((shares / shares.mean() + 1) / 2)

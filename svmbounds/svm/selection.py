@@ -77,7 +77,9 @@ def between_class_share(X: Any, labels: Any) -> Floats:
     rows = len(labels)
     if not sparse.issparse(X):
         X = X - X[0]  # An offset would cost digits, and a constant column becomes exactly 0.
-    members = sparse.csr_array((np.ones(rows), (labels, np.arange(rows))))
+    members = sparse.csc_array(
+        (np.ones(rows), labels, np.arange(rows + 1)), (labels.max() + 1, rows)
+    )
     sums = members @ X
     squares = np.ones(rows) @ _squared(X)
     of_the_mean = (np.ones(sums.shape[0]) @ sums) ** 2 / rows

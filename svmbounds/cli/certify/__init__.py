@@ -146,7 +146,7 @@ def _model(
     if for_libsvm and getattr(model[-1], "is_automatic", False):
         # LIBSVM has no Laplacian kernel, and it chooses among many classes by votes.
         if len(training.layout.classes) == 2:
-            model[-1].set_params(kernels=("rbf",))
+            model[-1].set_params(favourite="rbf")
         else:
             settings["kernel"] = "rbf"
             model = default_pipeline(**settings)

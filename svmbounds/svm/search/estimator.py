@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Self
 
@@ -99,8 +99,8 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
         Train the winner on all the rows. Without that, the search cannot predict.
     kernel : str, default="rbf"
         As for `NuSVC`, or "auto". That means "rbf" once `nu`, `gamma` or a `strategy` is named.
-    kernels : sequence of "laplacian" and "rbf", default=("laplacian", "rbf")
-        Those that "auto" chooses among. It favours the first.
+    favourite : {"laplacian", "rbf"}, default="laplacian"
+        The kernel that "auto" keeps unless a Gaussian one on the plain features is clearly better.
     rescale : bool, default=True
         Let "auto" try ranks and relevance weights.
     threshold, pos_label
@@ -168,7 +168,7 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
     select: int | None = None
     refit: bool = True
     kernel: str = "rbf"
-    kernels: Sequence[str] = ("laplacian", "rbf")
+    favourite: str = "laplacian"
     rescale: bool = True
     threshold: float | None = None
     pos_label: Any = None
@@ -219,7 +219,7 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
             If the winner is on the edge of the grid.
         """
         check_search(self.strategy, self.bayes_risk, self.cv, self.max_rows, self.refit)
-        check_automatic(self.is_automatic, self.threshold, self.class_weight, self.kernels)
+        check_automatic(self.is_automatic, self.threshold, self.class_weight, self.favourite)
         scoring, template = checked_scoring(self.scoring, self.is_automatic), self._template()
         check_parameters(template)
         if self.select is not None:
@@ -277,7 +277,7 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
         point = template._operating_point(data.classes, template._weigh(data.classes, y, weights))
         choice = KernelChoice(template, data, scoring, self.select, point)
         with stage("search", unit="cell", show=bool(self.verbose)) as progress:
-            winner = choice.run(self.kernels, self.rescale, progress)
+            winner = choice.run(self.favourite, self.rescale, progress)
         if self.refit:
             model, started = choice.model_of(winner.nu, winner.recipe, winner.sigmoids), time.time()
             selector, X = self._selection(X, y)

@@ -88,18 +88,17 @@ class KernelChoice(TrialRecord[CalibratedTrial]):
             for train, _ in data.splits
         ]
         self._pairs = list(combinations(range(len(data.classes)), 2))
+        weights = self._held_out.weights * data.representation[self._held_out.labels]
+        self._weights = weights * len(self._tested) / weights.sum()
         self._mean_distance = cache(self._mean_distance)  # type: ignore[method-assign]
 
-    def run(self, kernels: Sequence[str], rescale: bool, progress: Stage) -> CalibratedTrial:
+    def run(self, kernel: str, rescale: bool, progress: Stage) -> CalibratedTrial:
         """Try the favourite and its rivals, then the neighbours of a leading Gaussian."""
         columns = min(self.data.X.shape[1], self._select or np.inf)
         scaling = "ranks" if columns <= _MOST_RANKED_COLUMNS else "relevance"
-        self._favourite = Recipe(
-            scaling if rescale else None, kernels[0], _FAVOURITE_GAMMAS[kernels[0]]
-        )
-        rivals = {"laplacian": [_FAVOURITE_GAMMAS["laplacian"]], "rbf": _GAUSSIAN_GAMMAS[:5:2]}
-        recipes = [Recipe(None, kernel, gamma) for kernel in kernels for gamma in rivals[kernel]]
-        recipes = list(dict.fromkeys([self._favourite, *recipes]))
+        self._favourite = Recipe(scaling if rescale else None, kernel, _FAVOURITE_GAMMAS[kernel])
+        rivals = [Recipe(None, "rbf", gamma) for gamma in _GAUSSIAN_GAMMAS[:5:2]]
+        recipes = list(dict.fromkeys([self._favourite, *rivals]))
         with Threads(self._template.n_jobs) as threads:
             while recipes:
                 self._score(recipes, _LARGE_NUS, threads)
@@ -169,9 +168,12 @@ class KernelChoice(TrialRecord[CalibratedTrial]):
         depths = dict.fromkeys(recipes, len(nus))
         folds = threads.each(partial(self._fold, kernels, nus, depths), range(len(self._labels)))
         for recipe in recipes:
-            paths = [fold[recipe] for fold in folds]
-            for nu, values in zip(nus, zip(*paths, strict=False), strict=False):
-                self._trials[recipe, nu] = self._calibrated(nu, recipe, np.hstack(values))
+            if depth := min(len(fold[recipe]) for fold in folds):
+                values = np.concatenate([fold[recipe][:depth] for fold in folds], axis=-1)
+                labels, classes = self._held_out.labels, len(self.data.classes)
+                sigmoids = fit_sigmoids(values, labels, self._weights, classes)
+                for nu, *fitted in zip(nus, np.nan_to_num(values), sigmoids, strict=False):
+                    self._trials[recipe, nu] = self._calibrated(nu, recipe, *fitted)
 
     def _fold(
         self,
@@ -200,13 +202,11 @@ class KernelChoice(TrialRecord[CalibratedTrial]):
             found[recipe], depths[recipe] = found[recipe][:depth], min(depths[recipe], depth)
         return found
 
-    def _calibrated(self, nu: float, recipe: Recipe, values: Floats) -> CalibratedTrial:
-        data, held_out = self.data, self._held_out
-        rows, classes = len(data.labels), len(data.classes)
-        weights = held_out.weights * data.representation[held_out.labels]
-        weights *= len(self._tested) / weights.sum()
-        sigmoids = fit_sigmoids(values, held_out.labels, weights, classes)
-        logs = log_probabilities(np.nan_to_num(values), sigmoids, classes)
+    def _calibrated(
+        self, nu: float, recipe: Recipe, values: Floats, sigmoids: Floats
+    ) -> CalibratedTrial:
+        held_out, rows, classes = self._held_out, len(self.data.labels), len(self.data.classes)
+        logs = log_probabilities(values, sigmoids, classes)
         losses = -logs[np.arange(len(logs)), held_out.labels]
         codes, scores = decide(logs, self._log_weights)
         by_fold = None
@@ -220,13 +220,14 @@ class KernelChoice(TrialRecord[CalibratedTrial]):
         is_favourite = recipe == self._favourite
         stage = "favourite" if is_favourite else "rival"
         handicap = _RIVAL_HANDICAP * (not is_favourite) + _HANDICAP_BY_NU * (_LARGE_NUS[0] - nu)
+        log_loss = float(losses @ self._weights / len(self._tested))
         return CalibratedTrial(
             **vars(self._trial(nu, self._gamma(recipe), stage, cell)),
             recipe=recipe,
             handicap=handicap / len(self._tested),
             sigmoids=sigmoids,
             probabilities=probabilities,
-            log_loss=float(np.average(losses, weights=weights)),
+            log_loss=log_loss,
         )
 
     def _ask_scorer(self, model: CalibratedNuSVC) -> list[float]:

@@ -42,7 +42,9 @@ def check_search(strategy: str, risk: Any, cv: Any, max_rows: Any, refit: Any) -
         _check_count("cv", cv)
 
 
-def check_automatic(is_automatic: bool, threshold: Any, class_weight: Any, kernels: Any) -> None:
+def check_automatic(
+    is_automatic: bool, threshold: Any, class_weight: Any, favourite: Any = "rbf"
+) -> None:
     if threshold is not None and not is_automatic:
         raise ValueError(
             f"threshold={threshold!r} is a probability, and only the default model has those. "
@@ -50,8 +52,8 @@ def check_automatic(is_automatic: bool, threshold: Any, class_weight: Any, kerne
         )
     if threshold is not None and class_weight is not None:
         raise ValueError("threshold= and class_weight= both set the operating point. Give one.")
-    if not (len(kernels) and set(kernels) <= {"laplacian", "rbf"}):
-        raise ValueError(f"kernels must list 'laplacian', 'rbf' or both, not {kernels!r}.")
+    if favourite not in ("laplacian", "rbf"):
+        raise ValueError(f"favourite must be 'laplacian' or 'rbf', not {favourite!r}.")
 
 
 def grid_axes(template: NuSVC, *, gamma_is_given: bool) -> tuple[str, ...]:
