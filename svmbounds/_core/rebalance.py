@@ -8,7 +8,7 @@ from .lanes import by_lanes, filled, lane_numbers, load, minimum, smallest, wher
 
 
 @helper
-def best_to_move(dual: Dual, start: int, stop: int, direction: float) -> int:
+def _best_to_move(dual: Dual, start: int, stop: int, direction: float) -> int:
     """The best row whose α can increase (`direction` = 1) or decrease (-1); -1 if none can."""
     best, best_at = filled(dual.alpha, math.inf), filled(dual.alpha, -1.0)
     for at in by_lanes(dual.alpha, start, stop):
@@ -34,7 +34,7 @@ def rebalance(dual: Dual, total: float) -> None:
             missing -= alpha[row]
         direction = 1.0 if missing > 0 else -1.0
         while direction * missing > ROUND_OFF * total:
-            best = best_to_move(dual, start, stop, direction)
+            best = _best_to_move(dual, start, stop, direction)
             if best < 0:
                 break
             bound = upper[best] if direction > 0 else 0.0

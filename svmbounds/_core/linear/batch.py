@@ -10,13 +10,11 @@ from svmbounds._core.arrays import Floats, Indices
 from svmbounds._core.block import INITIAL_SCHEDULE, solve_block
 from svmbounds._core.dual import (
     CONVERGED,
-    RUNNING,
     VANISHED,
     Dual,
     KKTStatus,
     StoppingCriterion,
     kkt_status,
-    snap_to_bounds,
 )
 from svmbounds._core.jit import compiled, helper
 from svmbounds._core.lanes import (
@@ -30,9 +28,7 @@ from svmbounds._core.lanes import (
     where_less,
     width_of,
 )
-from svmbounds._core.rebalance import best_to_move, rebalance
-
-from .simplex import ANCHORS, MOST_FEATURES, Basis, pivot
+from svmbounds._core.rebalance import rebalance
 
 SINGLE_CLASS, INFEASIBLE = 1, 2
 
@@ -127,25 +123,6 @@ def _refresh(problem: _Problem, alpha: Floats) -> None:
 
 
 @helper
-def _try_without_gram(
-    problem: _Problem, basis: Basis, class_sum: float, goal: StoppingCriterion
-) -> KKTStatus:
-    dual, signed, _, weights = problem
-    size = len(dual.alpha)
-    # Start from the rows that the difference of the class means finds hardest.
-    _refresh(problem, dual.upper)
-    rebalance(dual, class_sum)
-    basis.rows[0] = best_to_move(dual, 0, dual.split, -1.0)
-    basis.rows[1] = best_to_move(dual, dual.split, size, -1.0)
-    _refresh(problem, dual.alpha)
-    if len(weights) <= MOST_FEATURES:
-        pivot(signed, dual, weights, basis, goal.tolerance, size)
-        snap_to_bounds(dual)
-        _refresh(problem, dual.alpha)
-    return kkt_status(dual, goal)
-
-
-@helper
 def _record(fits: LinearFits, fit: int, problem: _Problem, found: KKTStatus, rows: int) -> None:
     dual, _, centre, weights = problem
     offset = (found.first_threshold - found.second_threshold) / 2
@@ -181,13 +158,6 @@ def fit_many(
     signed = scratch(X, features * most).reshape(features, most)
     centre, weights = scratch(X, features), scratch(X, features)
     slots = np.empty(rows, np.uintp)  # Unsigned, which saves the test for a negative index.
-    places = ANCHORS + MOST_FEATURES
-    basis = Basis(
-        np.empty(places, np.intp),
-        np.empty(places),
-        np.empty((places, features)),
-        np.empty((places, places)),
-    )
     class_sum, cap = (nu * rows / 2, 1.0) if nu else (1.0, 2.0)
     for fit in range(count):
         positives = 0
@@ -204,14 +174,15 @@ def fit_many(
         dual = Dual(state[0, :size], state[1, :size], state[2, :size], state[3, :size], split, 0.0)
         problem = _Problem(dual, signed, centre, weights)
         _pose(X[fit], y[fit], cap, problem, slots)
-        found = _try_without_gram(problem, basis, class_sum, goal)
-        status = found.status
-        if status == RUNNING:
-            gram = matrix[: size * size].reshape(size, size)
-            _fill_gram(gram, signed)
-            status = solve_block(gram, dual, goal, limit, INITIAL_SCHEDULE)[0]
-            found = kkt_status(dual, goal)
-            _refresh(problem, dual.alpha)
+        # Start from the rows that the difference of the class means finds hardest.
+        _refresh(problem, dual.upper)
+        rebalance(dual, class_sum)
+        _refresh(problem, dual.alpha)
+        gram = matrix[: size * size].reshape(size, size)
+        _fill_gram(gram, signed)
+        status = solve_block(gram, dual, goal, limit, INITIAL_SCHEDULE)[0]
+        found = kkt_status(dual, goal)
+        _refresh(problem, dual.alpha)
         fits.status[fit] = VANISHED if status == CONVERGED and found.margin <= 0 else status
         if fits.status[fit] == CONVERGED:
             _record(fits, fit, problem, found, rows)

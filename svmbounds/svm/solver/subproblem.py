@@ -8,8 +8,6 @@ from svmbounds._core.arrays import Floats, Indices
 from svmbounds._core.dual import ROUND_OFF, Dual
 from svmbounds._core.selection import Marks, mark_doubtful, mark_promising
 
-_MOST_SORTED = 2000  # With more rows, it pays to select before sorting.
-
 
 @dataclass(frozen=True)
 class Subproblem:
@@ -47,17 +45,12 @@ class Subproblem:
     def fill_lowest(self, total: float) -> None:
         """Set α to sum to `total` in each group, filling the rows of lowest gradient first."""
         for group in self.groups:
-            alpha, upper, gradient, radius = (vector[group] for vector in self.dual[:4])
-            alpha[:] = 0
-            if len(alpha) <= _MOST_SORTED:
-                order = gradient.argsort()
-            else:
-                order = _fill_surely_lowest(Dual(alpha, upper, gradient, radius, len(alpha)), total)
-            before = alpha.sum()
-            spent = before + upper[order].cumsum()
+            alpha, upper = self.dual.alpha[group], self.dual.upper[group]
+            order = self.dual.gradient[group].argsort()
+            alpha[:], spent = 0, upper[order].cumsum()
             full = int(spent.searchsorted(total * (1 + 10 * ROUND_OFF), side="right"))
             alpha[order[:full]] = upper[order[:full]]
-            left = total - (spent[full - 1] if full else before)
+            left = total - (spent[full - 1] if full else 0)
             if left > 10 * ROUND_OFF * total and full < len(order):
                 alpha[order[full]] = left
 
@@ -75,27 +68,12 @@ class Subproblem:
     def most_promising(self, size: int, keep_free: bool = True) -> Indices:
         """About `size` rows: the free ones if asked, then those that violate the KKT conditions
         most, or are nearest to doing so."""
-        return _promising(self.dual, size, keep_free).nonzero()[0]
+        chosen = np.empty(len(self), bool)
+        mark_promising(chosen, self.dual, size, keep_free)
+        return chosen.nonzero()[0]
 
     def in_doubt(self, error: float) -> Marks:
         """The rows that could set the KKT gap or a threshold, if gradients are off by `error`."""
         doubtful = np.empty(len(self), bool)
         mark_doubtful(doubtful, self.dual, error)
         return doubtful
-
-
-def _fill_surely_lowest(group: Dual, total: float) -> Indices:
-    """Fill the rows that are sure to be full, and sort only those that may come next."""
-    alpha, upper, gradient = group[:3]
-    possible = _promising(group, int(1.1 * total / upper.min()) + 2, False)
-    possible |= (upper * possible).sum() <= total
-    if (sure := int(total / upper.max()) - 1) > 0:
-        np.multiply(upper, _promising(group, sure, False), out=alpha)
-    rest = (possible & (alpha == 0)).nonzero()[0]
-    return np.asarray(rest[gradient[rest].argsort()])
-
-
-def _promising(dual: Dual, size: int, keep_free: bool) -> Marks:
-    chosen = np.empty(len(dual.alpha), bool)
-    mark_promising(chosen, dual, size, keep_free)
-    return chosen

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from svmbounds import HardMarginSVC, InfeasibleNuError, NuSVC, VanishedMarginError
-from svmbounds.svm.solver import linear_batch as batch
 from svmbounds.svm.solver.linear_batch import Status, fit_linear_batch
 from tests.svm.twins import assert_optimal
 
@@ -34,13 +33,6 @@ def test_each_fit_is_the_optimum_that_the_estimator_finds(nu, flip, rows, featur
         assert fits.free_support_vectors[i] == np.sum(np.abs(margins - 1) < 1e-7)
         assert fits.training_errors[i] == np.sum(margins <= 0)
         assert fits.margin_rows[i] == np.sum(margins < 1 + 1e-7)
-
-
-@pytest.mark.parametrize("nu", [None, 0.11, 0.2])
-@pytest.mark.parametrize("features", [1, 2, 4])
-def test_few_features_need_no_gram_matrix(nu, features, monkeypatch):
-    monkeypatch.setattr(batch, "_STEPS_PER_FIT", 0)
-    assert (fit_linear_batch(*cubes(200, 100, features), nu).status == Status.CONVERGED).all()
 
 
 @pytest.mark.parametrize("nu", [None, 0.25, 0.43])
