@@ -65,10 +65,10 @@ def exp2_minus(x: Lanes, shift: float, short_series: bool) -> Lanes:
 
 @compiled
 def exponentiate(out: Reals, values: Reals, scale: float, shift: float) -> None:
-    """out = exp(scale * values) - shift, for matrices of padded width."""
+    """out = exp(scale * values) - shift. `out` has a padded width, and may be the smaller."""
     scale *= LOG2_E
-    for row in range(values.shape[0]):
-        for column in range(0, values.shape[1], width_of(values)):
+    for row in range(out.shape[0]):
+        for column in range(0, out.shape[1], width_of(values)):
             store(out, (row, column), exp2_minus(load(values, (row, column)) * scale, shift, False))
 
 

@@ -11,6 +11,7 @@ from numpy import uint64
 
 from .arrays import Floats, Indices
 from .jit import compiled, helper
+from .lanes import by_lanes, load, load_up_to, maximum, minimum, store
 
 _LEAST_SHARE = 2.0**-6  # of the norms; a smaller distance has lost too many bits
 _NO_FEATURE = 2**62
@@ -38,11 +39,23 @@ def _product(x: float, z: float, power: int) -> float:
     return x * z if power == 2 else max(min(x, z), -max(x, z), 0.0)
 
 
+@helper
+def _add_products(out: Floats, x: float, values: Floats, power: int) -> None:
+    """`_product` on lanes."""
+    for at in by_lanes(out, 0, len(values)):
+        z = load_up_to(values, at, len(values))
+        product = z * x if power == 2 else maximum(maximum(minimum(z, x), 0 - maximum(z, x)), 0.0)
+        store(out, at, load(out, at) + product)
+
+
 @compiled
 def fill_sparse_products(
     out: Floats, left: SparseRows, rows: Indices, right: SparseRows, power: int
 ) -> None:
-    """The products of `left[rows]` with the columns of `right`. Only shared features cost time."""
+    """The products of `left[rows]` with the columns of `right`. Only shared features cost time.
+
+    The indices of `right` must be sorted.
+    """
     for position in range(len(rows)):
         products = out[position]
         for column in range(len(products)):
@@ -51,7 +64,12 @@ def fill_sparse_products(
         for entry in range(left.starts[row], left.starts[row + 1]):
             feature, value = left.columns[entry], left.values[entry]
             # Unsigned indices spare a test for negative ones in the innermost loop.
-            for other in range(uint64(right.starts[feature]), uint64(right.starts[feature + 1])):
+            start, stop = uint64(right.starts[feature]), uint64(right.starts[feature + 1])
+            if start < stop and right.columns[stop - uint64(1)] + 1 == stop - start:
+                # No column lacks this feature, as with the numbers of a table.
+                _add_products(products, value, right.values[start:stop], power)
+                continue
+            for other in range(start, stop):
                 product = _product(value, right.values[other], power)
                 products[uint64(right.columns[other])] += product
 

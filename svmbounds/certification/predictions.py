@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds.svm.base import SupportVectorClassifier
+from svmbounds.svm.calibrated import CalibratedNuSVC
 from svmbounds.svm.introspection import settings_named
 
 
@@ -59,7 +60,7 @@ def predict(model: Any, X: Any, classes: NDArray[Any]) -> Predictions:
         for _, step in model.steps[:-1]:
             X = X if step in (None, "passthrough") else step.transform(X)
         return predict(model[-1], X, classes)
-    labels, values = _labels_and_decision_values(model, X)
+    labels, values, own_probabilities = _answers(model, X)
     codes = class_codes(np.ravel(labels), classes)
     if (codes < 0).any():
         raise ValueError(
@@ -71,12 +72,12 @@ def predict(model: Any, X: Any, classes: NDArray[Any]) -> Predictions:
         return Predictions(codes)
     known = class_codes(model.classes_, classes)
     probabilities = scores = None
-    if hasattr(model, "predict_proba"):
+    if own_probabilities is not None:
         scores = probabilities = np.zeros((len(codes), len(classes)))
-        probabilities[:, known] = model.predict_proba(X)
+        probabilities[:, known] = own_probabilities
     if values is not None:
         scores = np.full((len(codes), len(classes)), -np.inf)
-        scores[:, known] = values
+        scores[:, known] = np.column_stack([-values, values]) if values.ndim == 1 else values
     if scores is not None and len(classes) == 2:
         scores = scores[:, 1]
     return Predictions(codes, scores, probabilities)
@@ -90,18 +91,23 @@ def class_codes(labels: Any, classes: NDArray[Any]) -> Indices:
     return np.asarray(np.take(found, codes), dtype=np.intp)
 
 
-def _labels_and_decision_values(model: Any, X: Any) -> tuple[Any, Floats | None]:
-    """Give the answers and, if the model has them, a column of values for each of its classes."""
-    if isinstance(model, SupportVectorClassifier):  # Its kernel values serve both.
-        labels, values = model._labels_and_scores(X)
-    elif hasattr(model, "decision_function") and hasattr(model, "classes_"):
-        labels, values = model.predict(X), np.asarray(model.decision_function(X), dtype=np.float64)
-        # Three classes have three pairs, so the shape alone does not tell.
-        if values.ndim > 1 and (
-            values.shape[1] != len(model.classes_)
-            or "ovo" in settings_named(model, "decision_function_shape")
-        ):
-            return labels, None
-    else:
-        return model.predict(X), None
-    return labels, np.column_stack([-values, values]) if values.ndim == 1 else values
+def _answers(model: Any, X: Any) -> tuple[Any, Floats | None, Floats | None]:
+    """Give the labels and, if the model has them, its values and probabilities by class."""
+    # Our own models compute their kernel values once for all of these.
+    if isinstance(model, CalibratedNuSVC):
+        return model._answers(X)
+    if isinstance(model, SupportVectorClassifier):
+        return *model._labels_and_scores(X), None
+    labels = model.predict(X)
+    if not hasattr(model, "classes_"):
+        return labels, None, None
+    probabilities = model.predict_proba(X) if hasattr(model, "predict_proba") else None
+    if not hasattr(model, "decision_function"):
+        return labels, None, probabilities
+    values = np.asarray(model.decision_function(X), dtype=np.float64)
+    # Three classes have three pairs, so the shape alone does not tell.
+    is_by_pair = values.ndim > 1 and (
+        values.shape[1] != len(model.classes_)
+        or "ovo" in settings_named(model, "decision_function_shape")
+    )
+    return labels, None if is_by_pair else values, probabilities

@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import expit
 
 from svmbounds._core.arrays import Floats, Indices
 
@@ -135,14 +136,15 @@ class CalibratedNuSVC(NuSVC):
         """Of two classes, a copy whose plain decision values are those of `decision_function`."""
         (slope, offset), signed = self.sigmoids_[0], copy.copy(self)
         against, towards = self._operating_point(self.classes_, self.decision_weight_)
-        signed.dual_coef_ = slope * self.dual_coef_
+        signed.dual_coef_, signed._hyperplanes = slope * self.dual_coef_, None
         signed.intercept_ = slope * self.intercept_ + offset + towards - against
         return signed
 
     def _log_probabilities(self, X: Any) -> Floats:
         classes = len(self.classes_)
-        runs = (one_vs_one.orientation(classes) * values for values in self._pair_decisions(X))
-        return np.concatenate([log_probabilities(run, self.sigmoids_, classes) for run in runs])
+        sigmoids = self.sigmoids_ * [one_vs_one.orientation(classes), 1]
+        runs = self._pair_decisions(X)
+        return np.concatenate([log_probabilities(run, sigmoids, classes) for run in runs])
 
     def predict_proba(self, X: Any) -> Floats:
         """Estimate the probability of each class.
@@ -170,7 +172,7 @@ class CalibratedNuSVC(NuSVC):
             With two classes, the log odds of `classes_[1]` less those at the threshold. With more,
             a column for each class, of which `predict` takes the largest.
         """
-        return self._labels_and_scores(X)[1]
+        return self._decide(self._log_probabilities(X))[1]
 
     def predict(self, X: Any) -> Any:
         """Give the most probable class, unless a threshold or weights favour another.
@@ -183,10 +185,20 @@ class CalibratedNuSVC(NuSVC):
         -------
         ndarray of shape (n_samples,)
         """
-        return self._labels_and_scores(X)[0]
+        if len(self.classes_) == 2:  # A sign needs less precision than a probability.
+            return NuSVC.predict(self._signed(), X)
+        return self._decide(self._log_probabilities(X))[0]
 
-    def _labels_and_scores(self, X: Any) -> tuple[Any, Floats]:
-        logs = self._log_probabilities(X)
+    def _answers(self, X: Any) -> tuple[Any, Floats, Floats]:
+        """Labels and scores as from `_labels_and_scores`, and probabilities, all in one pass."""
+        if len(self.classes_) > 2:
+            logs = self._log_probabilities(X)
+            return *self._decide(logs), np.exp(logs)
+        labels, scores = self._signed()._labels_and_scores(X)
+        against, towards = self._operating_point(self.classes_, self.decision_weight_)
+        return labels, scores, expit(np.outer(scores + against - towards, [-1, 1]))
+
+    def _decide(self, logs: Floats) -> tuple[Any, Floats]:
         codes, scores = decide(logs, self._operating_point(self.classes_, self.decision_weight_))
         return self.classes_[codes], scores
 

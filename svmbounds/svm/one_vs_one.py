@@ -129,7 +129,7 @@ def to_libsvm(svm: Any, class_order: Indices) -> tuple[Indices, Floats, Floats, 
     return order, model.dual_coef, -model.intercept, model.n_support
 
 
-def _led_by(classes: int) -> Iterator[tuple[int, slice]]:
+def led_by(classes: int) -> Iterator[tuple[int, slice]]:
     """Each class but the last, and the run of pairs in which it comes first."""
     start = 0
     for first in range(classes - 1):
@@ -152,7 +152,7 @@ def pair_sums(dual_coef: Any, n_support: NDArray[Any], values: Any) -> Floats:
 def count_votes(decisions: Floats, classes: int) -> NDArray[np.int32]:
     """From pairs × rows, classes × rows. For three classes or more."""
     votes, first_wins = np.zeros((classes, decisions.shape[1]), np.int32), decisions > 0
-    for first, run in _led_by(classes):
+    for first, run in led_by(classes):
         votes[first] += first_wins[run].sum(axis=0, dtype=np.int32)
         votes[first + 1 :] += ~first_wins[run]
     return votes
@@ -161,7 +161,7 @@ def count_votes(decisions: Floats, classes: int) -> NDArray[np.int32]:
 def one_against_rest(decisions: Floats, classes: int) -> Floats:
     """Each class's votes, plus less than a third of one for the confidence behind them."""
     confidence = np.zeros((classes, decisions.shape[1]))
-    for first, run in _led_by(classes):
+    for first, run in led_by(classes):
         confidence[first] += decisions[run].sum(axis=0)
         confidence[first + 1 :] -= decisions[run]
     tie_breaker: Floats = confidence / (3 * (np.abs(confidence) + 1))

@@ -8,13 +8,17 @@ import numpy as np
 from scipy.special import expit, logit
 
 from svmbounds._core.arrays import Floats, Indices
+from svmbounds._core.exponential import exponentiate
+
+from .kernels.evaluator import padded
+from .one_vs_one import led_by
 
 _NEWTON_STEPS = 50
 _TINY = 1e-100  # so that a pair without rows gets even odds
 _SETTLED_GAIN = 1e-4  # in the log likelihood
 # It gives a pair whose values never vary a slope of 0, and leaves any other as it is.
 _SLOPE_RIDGE = 1e-3
-_LARGEST_LOG_ODDS = 600.0  # A sum of their exponentials must stay within float64.
+_LARGEST_LOG_ODDS = 596.0  # A sum of their exponentials must stay within float64.
 
 
 def fit_sigmoids(values: Floats, labels: Indices, weights: Floats, classes: int) -> Floats:
@@ -72,14 +76,16 @@ def log_probabilities(values: Floats, sigmoids: Floats, classes: int) -> Floats:
     A class's probability is 1 / (1 + the sum of every other class's odds against it), rescaled to
     a total of 1. Where the pairs agree with each other, that is exact.
     """
-    log_odds = sigmoids[:, :1] * values + sigmoids[:, 1:]
+    slopes, offsets, rows = sigmoids[:, :1], sigmoids[:, 1:], values.shape[1]
     if classes == 2:
-        return np.asarray(-np.logaddexp(0, np.column_stack([log_odds[0], -log_odds[0]])))
-    odds = np.exp(log_odds.clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS))
-    first = np.triu_indices(classes, 1)[0]
-    against = np.ones((classes, values.shape[1]))
-    for own in range(classes - 1):
-        led = odds[first == own]
-        against[own] += led.sum(axis=0)
-        against[own + 1 :] += 1 / led
+        return np.asarray(-np.logaddexp(0, np.outer(slopes * values + offsets, [1, -1])))
+    against = np.ones((classes, rows))
+    for own, pairs in led_by(classes):
+        padded_odds = np.zeros((classes - 1 - own, padded(rows, np.float64)))
+        odds = np.multiply(slopes[pairs], values[pairs], out=padded_odds[:, :rows])
+        odds += offsets[pairs]
+        odds.clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS, out=odds)
+        exponentiate(padded_odds, padded_odds, 1.0, 0.0)
+        against[own] += odds.sum(axis=0)
+        against[own + 1 :] += 1 / odds
     return np.asarray(-np.log(against) - np.log((1 / against).sum(axis=0))).T

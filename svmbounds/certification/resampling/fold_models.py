@@ -14,6 +14,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from svmbounds.certification.predictions import Predictions, predict
 from svmbounds.certification.refit import fit_clone, takes_kernel_matrix
 from svmbounds.certification.sample import Sample
+from svmbounds.svm.calibrated import CalibratedNuSVC
 from svmbounds.svm.errors import (
     FitRefusedError,
     InfeasibleNuError,
@@ -31,6 +32,7 @@ Mask = NDArray[np.bool_]
 # Beyond this many rows, the refits are compared with each other on a part of them.
 _MOST_ROWS_IN_COMMON = 10_000
 _MANY_CLASSES = 10
+_MOST_ROWS_OF_A_MATRIX = 2000
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,11 @@ def refit_without(
     """
     if prepares_once(model, sample):
         X = clone(model[0]).fit_transform(sample.X)
-        model, sample = model[1], Sample(X, sample.y, sample.groups, sample.weights)
+        model = model[1]
+        if type(model) is CalibratedNuSVC and model.scaling is None:
+            X = model._kernel(float(model.gamma)).matrix(X, X)
+            model = clone(model).set_params(kernel="precomputed")
+        sample = Sample(X, sample.y, sample.groups, sample.weights)
     if scorer := _on_one_gram_matrix(model, sample, held_out):
         outputs = scorer.fold_fits(model.gamma if uses_gamma(model) else 1.0)
         for rows, output in zip(held_out, outputs, strict=True):
@@ -88,8 +94,14 @@ def prepares_once(model: Any, sample: Sample) -> bool:
     """
     if type(model) is not Pipeline or len(model) != 2 or type(model[0]) is not Preparer:
         return False
-    is_costly = sample.X.shape[1] > len(sample) or len(sample.classes) >= _MANY_CLASSES
-    return is_costly and _is_our_svm(model[1])
+    is_wide = sample.X.shape[1] > len(sample)
+    if type(model[1]) is CalibratedNuSVC:
+        return (
+            is_wide
+            and len(sample) <= _MOST_ROWS_OF_A_MATRIX
+            and not isinstance(model[1].gamma, str)
+        )
+    return (is_wide or len(sample.classes) >= _MANY_CLASSES) and _is_our_svm(model[1])
 
 
 def _is_our_svm(model: Any) -> bool:

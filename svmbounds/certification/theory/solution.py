@@ -11,6 +11,7 @@ from sklearn import svm as libsvm
 from svmbounds.bounds.interval import Floats
 from svmbounds.certification.sample import Indices, Sample
 from svmbounds.svm import one_vs_one
+from svmbounds.svm.decision import SCORE_TOLERANCE
 from svmbounds.svm.estimators import HardMarginSVC
 from svmbounds.svm.introspection import class_weights, has_feature_space, is_nu_svm, true_kernel
 
@@ -121,7 +122,9 @@ def _pairs(svm: Any, sample: Sample) -> list[_Pair]:
         alphas *= signs
         if kernel is not None:
             vectors = sample.X[svm.support_[used]]
-            own = kernel.expansion(sample.X[rows], vectors, coefficients) + svm.intercept_[number]
+            # The tolerance is a thousandth of the smallest slack.
+            own = kernel.expansion(sample.X[rows], vectors, coefficients, tolerance=SCORE_TOLERANCE)
+            own += svm.intercept_[number]
         elif values is not None:
             own = values[rows, number]
         caps = _caps(svm, number, alphas, weights[rows])

@@ -199,7 +199,7 @@ class Kernel:
                 return evaluator.screened_sums(X, coefficients, threshold, threads)
             return evaluator.sums(X, coefficients, threads)
         blocks = (as_rows(X[piece], like=vectors) for piece in pieces)
-        many = is_worth_screening(X.shape[0], len(coefficients))
+        many = is_worth_screening(X.shape[0], len(coefficients)) and coefficients.any()
         if tolerance and many and isinstance(evaluator, ExactRadial):
             screener = SignScreener(
                 evaluator, coefficients, threshold, X.shape[0], threads, tolerance

@@ -20,6 +20,7 @@ from svmbounds.svm.calibrated import CalibratedNuSVC, decide
 from svmbounds.svm.kernels.distances import distances
 from svmbounds.svm.kernels.facts import kernel_facts
 from svmbounds.svm.kernels.kernel import Kernel
+from svmbounds.svm.kernels.stored import GramFamily, Layout
 from svmbounds.svm.matrices import Matrix, as_rows
 from svmbounds.svm.probabilities import fit_sigmoids, log_probabilities
 from svmbounds.svm.relevance import RelevanceScaler
@@ -45,6 +46,7 @@ _HANDICAP_BY_NU = 2.0  # A small ν fits more noise, and so is more often lucky.
 _CLEAR_RISE = 1.0
 _MOST_RANKED_COLUMNS = 300  # Ranks make sparse rows dense, and cost a call for each column.
 _ROWS_FOR_MEAN_DISTANCE = 100
+_LEAST_COLUMNS_TO_SHARE = 32  # With fewer, computing a distance is as quick as copying it.
 
 
 class Recipe(NamedTuple):
@@ -99,10 +101,14 @@ class KernelChoice(TrialRecord[CalibratedTrial]):
         self._favourite = Recipe(scaling if rescale else None, kernel, _FAVOURITE_GAMMAS[kernel])
         rivals = [Recipe(None, "rbf", gamma) for gamma in _GAUSSIAN_GAMMAS[:5:2]]
         recipes = list(dict.fromkeys([self._favourite, *rivals]))
+        X, unscaled = self.data.X, None
+        if self._select is None and columns >= _LEAST_COLUMNS_TO_SHARE:
+            unscaled = GramFamily(X, Layout.of(np.arange(X.shape[0]), X.shape[0]), balanced=False)
         with Threads(self._template.n_jobs) as threads:
+            score = partial(self._score, threads=threads, unscaled=unscaled)
             while recipes:
-                self._score(recipes, _LARGE_NUS, threads)
-                self._score(list(filter(self._may_improve, recipes)), _SMALL_NUS, threads)
+                score(recipes, _LARGE_NUS)
+                score(list(filter(self._may_improve, recipes)), _SMALL_NUS)
                 progress.update(len(self.trials) - progress.done)
                 tried = {trial.recipe for trial in self.trials}
                 recipes = [one for one in self._neighbours() if one not in tried]
@@ -162,11 +168,18 @@ class KernelChoice(TrialRecord[CalibratedTrial]):
         gamma = recipe.relative_gamma / self._mean_distance(recipe.scaling, recipe.kernel)
         return float(f"{gamma:.3g}")
 
-    def _score(self, recipes: list[Recipe], nus: Sequence[float], threads: Threads) -> None:
+    def _score(
+        self,
+        recipes: list[Recipe],
+        nus: Sequence[float],
+        threads: Threads,
+        unscaled: GramFamily | None,
+    ) -> None:
         kernels = {recipe: Kernel(recipe.kernel, self._gamma(recipe)) for recipe in recipes}
         # How far down ν every fold so far has got. The others need go no further.
         depths = dict.fromkeys(recipes, len(nus))
-        folds = threads.each(partial(self._fold, kernels, nus, depths), range(len(self._labels)))
+        fold_of = partial(self._fold, kernels, nus, depths, unscaled)
+        folds = threads.each(fold_of, range(len(self._labels)))
         for recipe in recipes:
             if depth := min(len(fold[recipe]) for fold in folds):
                 values = np.concatenate([fold[recipe][:depth] for fold in folds], axis=-1)
@@ -180,6 +193,7 @@ class KernelChoice(TrialRecord[CalibratedTrial]):
         kernels: dict[Recipe, Kernel],
         nus: Sequence[float],
         depths: dict[Recipe, int],
+        unscaled: GramFamily | None,
         index: int,
     ) -> dict[Recipe, Floats]:
         """For each recipe, values by ν, pair and held-out row; NaN for a pair that is absent."""
@@ -191,7 +205,13 @@ class KernelChoice(TrialRecord[CalibratedTrial]):
         present = np.isin(self._pairs, labels.classes).all(axis=1)
         X, has_bias = self._selected(train), self._template.fit_intercept
         paths = {
-            scaling: NuPaths(self._scaled(X, scaling, train), labels, test, has_bias)
+            scaling: NuPaths(
+                self._scaled(X, scaling, train),
+                labels,
+                test,
+                has_bias,
+                None if scaling else unscaled,
+            )
             for scaling in {recipe.scaling for recipe in kernels}
         }
         for recipe, kernel in kernels.items():

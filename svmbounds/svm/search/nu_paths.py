@@ -7,10 +7,9 @@ import numpy as np
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds._core.dual import CONVERGED, EPSILON_64, StoppingCriterion, kkt_status
 from svmbounds._core.folds import start_fold
-from svmbounds._core.lanes import aligned_empty
 from svmbounds.svm import one_vs_one
 from svmbounds.svm.kernels.kernel import Kernel
-from svmbounds.svm.kernels.stored import GramFamily, Layout, StoredGram
+from svmbounds.svm.kernels.stored import GramFamily, Layout
 from svmbounds.svm.matrices import Matrix
 from svmbounds.svm.solver.all_pairs import AllPairs
 from svmbounds.svm.solver.binary import pose
@@ -29,9 +28,19 @@ _ROOM = 200 * 2**20
 
 
 class NuPaths:
-    """The fits of one fold, under any radial kernel. `labels` must have balanced weights."""
+    """The fits of one fold, under any radial kernel. `labels` must have balanced weights.
 
-    def __init__(self, X: Matrix, labels: Labels, test: Indices, fit_intercept: bool) -> None:
+    The folds may share a `source` of the distances among all the rows of `X`.
+    """
+
+    def __init__(
+        self,
+        X: Matrix,
+        labels: Labels,
+        test: Indices,
+        fit_intercept: bool,
+        source: GramFamily | None,
+    ) -> None:
         self._labels, self._test, self._has_bias = labels, test, fit_intercept
         self._classes = labels.merge_repeats(comparable_rows(X, "rbf"))
         self._steps = _STEPS_PER_ROW * (len(self._classes.rows) + 100)
@@ -42,22 +51,21 @@ class NuPaths:
             layout = Layout.of(np.concatenate([self._block.rows, test]), len(ones))
         else:
             layout = Layout.of(np.concatenate([test, self._classes.rows]), len(ones))
-        self._grams = GramFamily(X, layout, fit_intercept)
+        self._grams = GramFamily(X, layout, fit_intercept, source)
 
     def values(self, kernel: Kernel, nus: Sequence[float]) -> Iterator[Floats]:
         """Pairs × held-out rows, positive for a pair's second class. It ends where a fit fails."""
         path = self._of_two_classes if len(self._labels.classes) == 2 else self._of_all_pairs
-        return path(self._grams.at(kernel), nus)
+        return path(kernel, nus)
 
-    def _of_two_classes(self, stored: StoredGram, nus: Sequence[float]) -> Iterator[Floats]:
+    def _of_two_classes(self, kernel: Kernel, nus: Sequence[float]) -> Iterator[Floats]:
         """Each fit starts from the one before."""
         block, problem, dual = self._block, self._problem, self._block.dual
         size, goal = len(block.rows), StoppingCriterion(_TOLERANCE, 0.0, EPSILON_64, True)
-        held_out = stored.features[size : size + len(self._test), :size] * block.signs
-        gram = aligned_empty((size, size), np.float64)
-        gram[:] = stored.features[:size, :size]
+        columns, radius = self._grams.radial_columns(kernel, size)
+        gram, held_out = columns[:size], columns[size : size + len(self._test)]
         block.adopt(gram)
-        dual.radius[:] = stored.radius()[block.rows]
+        dual.radius[:] = radius[block.rows]
         weight = dual.upper.sum() / len(problem.groups)
         # At ν = 1 every α is at its bound.
         dual.alpha[:] = dual.upper
@@ -73,11 +81,11 @@ class NuPaths:
                 if found.status != CONVERGED or found.margin <= 0:
                     return
                 bias = (found.first_threshold - found.second_threshold) / 2
-                values = (held_out @ dual.alpha + bias) / found.margin
+                values = (held_out @ (block.signs * dual.alpha) + bias) / found.margin
             yield values[None]
 
-    def _of_all_pairs(self, stored: StoredGram, nus: Sequence[float]) -> Iterator[Floats]:
-        budget = Budget(_TOLERANCE, self._steps, _ROOM, SERIAL)
+    def _of_all_pairs(self, kernel: Kernel, nus: Sequence[float]) -> Iterator[Floats]:
+        stored, budget = self._grams.at(kernel), Budget(_TOLERANCE, self._steps, _ROOM, SERIAL)
         sign = one_vs_one.orientation(len(self._labels.classes))
         for nu in nus:
             problems = (self._classes, RisingNu(nu, False), stored, stored.radius(), self._has_bias)

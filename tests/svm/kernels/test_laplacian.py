@@ -6,11 +6,13 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn import svm
 from sklearn.datasets import load_iris
-from sklearn.metrics.pairwise import laplacian_kernel
+from sklearn.metrics.pairwise import laplacian_kernel, pairwise_kernels
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 import svmbounds as sb
+from svmbounds.svm.kernels import Kernel
 from svmbounds.svm.kernels.distances import distances
+from svmbounds.svm.kernels.stored import GramFamily, Layout
 from svmbounds.svm.search.fold_scorer import FoldScorer
 from tests.svm.twins import assert_optimal, twonorm
 
@@ -97,3 +99,15 @@ def test_earns_the_same_theorems_as_the_gaussian_kernel():
 
     assert statuses("laplacian") == statuses("rbf")
     assert "proved" in statuses("laplacian").values()
+
+
+@CONTAINERS
+@pytest.mark.parametrize("name", ["laplacian", "rbf"])
+def test_distances_copied_from_another_order_of_the_rows(container, name):
+    X, kernel = with_zeros(45)[0], Kernel(name, 0.1)
+    X[:, 0] += 9  # A feature that no row lacks has a loop of its own.
+    order = np.random.default_rng(0).permutation(45)
+    source = GramFamily(container(X), Layout.of(order, 45), False)
+    gram = GramFamily(container(X), Layout.of(np.arange(45), 45), False, source).at(kernel)
+    expected = pairwise_kernels(X, metric=name, gamma=0.1)
+    assert gram.features[:45, :45] == pytest.approx(expected, abs=1e-13)
