@@ -13,12 +13,7 @@ FloatOrArray = Any
 
 
 class Interval(NamedTuple):
-    """The two ends of an interval on the error, as floats or as arrays of one shape.
-
-    Attributes
-    ----------
-    low, high : float or ndarray
-    """
+    """The two ends, `low` and `high`, of an interval: floats, or arrays of one shape."""
 
     low: FloatOrArray
     high: FloatOrArray

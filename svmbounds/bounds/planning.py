@@ -59,11 +59,6 @@ def rows_needed(
     power : float, optional
         For "holdout": the chance with which a test of this size shall meet the target.
 
-    Returns
-    -------
-    int
-        The number of rows.
-
     Raises
     ------
     UnreachableTargetError

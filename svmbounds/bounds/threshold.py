@@ -56,11 +56,6 @@ def positives_needed(sensitivity: float, delta: float = 0.05, *, rank: int = 1) 
     rank : int, default=1
         With 1, the result is ln(delta) / ln(sensitivity), rounded up: the least for any guarantee.
 
-    Returns
-    -------
-    int
-        The number of positive rows.
-
     See Also
     --------
     threshold_rank : The rule, with its source.

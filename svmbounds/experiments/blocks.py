@@ -30,7 +30,7 @@ def check_trials(trials: int) -> None:
 
 
 def trial_blocks(key: str, trials: int, size: int, /, **arguments: Any) -> Iterator[Block]:
-    """Split a number of trials into blocks.
+    """Split a number of trials into blocks, each with `arguments` and its own `trials`.
 
     Parameters
     ----------
@@ -40,11 +40,6 @@ def trial_blocks(key: str, trials: int, size: int, /, **arguments: Any) -> Itera
         The trials in all, and the most in one block.
     **arguments
         Further keywords for the block function.
-
-    Yields
-    ------
-    Block
-        With `arguments`, and its own number of trials as `trials`.
 
     Examples
     --------

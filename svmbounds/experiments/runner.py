@@ -74,7 +74,7 @@ class StudyRunner:
             self._cluster.close()
 
     def run(self, study: str, function: BlockFunction, blocks: Iterable[Block]) -> pd.DataFrame:
-        """Run a study's blocks.
+        """Run a study's blocks, and give their tables stacked in order.
 
         Parameters
         ----------
@@ -84,11 +84,6 @@ class StudyRunner:
             Called as `function(rng, **block.arguments)`. It returns a DataFrame.
         blocks : iterable of Block
             Each with a key of its own, as from `trial_blocks`.
-
-        Returns
-        -------
-        DataFrame
-            The blocks' tables, stacked in order.
         """
         tasks = [Task(study, function, block, self.seed) for block in blocks]
         if not tasks or len({task.block.key for task in tasks}) < len(tasks):

@@ -116,19 +116,9 @@ class Table:
         return self.layout.label
 
     def class_named(self, text: str, option: str = "--positive") -> Any:
-        """Find the class that `text` spells, as a cell of the label column would.
+        """Give the class, as `y` holds it, that `text` spells: 1 for "+1", or "yes" for "YES".
 
-        Parameters
-        ----------
-        text : str
-            A label as a user typed it, such as "+1" for the class 1, or "YES" for "yes".
-        option : str
-            The option that it was given to, for the `DataError` if no class matches.
-
-        Returns
-        -------
-        str or int
-            The class, as `y` holds it.
+        If there is none, a `DataError` names the `option` that the text was given to.
         """
         (found,) = find_classes([text], self.layout.classes)
         if found is None:

@@ -70,10 +70,8 @@ def _kernel_values(svm: Any, blocks: Iterator[Matrix], threads: Threads) -> Iter
         vectors, count = as_rows(vectors), vectors.shape[0]
         evaluator = kernel.evaluator(vectors, bool(svm.fit_intercept))
         for block in blocks:
-            features, rows = (
-                evaluator.embed(as_rows(block, like=vectors)),
-                np.arange(block.shape[0]),
-            )
+            features = evaluator.embed(as_rows(block, like=vectors))
+            rows = np.arange(block.shape[0])
             values = evaluator.block(features, rows, np.arange(count), threads)[:, :count]
             if evaluator.centre is not None:
                 values += evaluator.features @ evaluator.centre

@@ -110,10 +110,6 @@ def save(
 def load(path: str | os.PathLike[str]) -> Any:
     """Read a model that `save` wrote. Loading runs no code from the file.
 
-    Parameters
-    ----------
-    path : str or path
-
     Returns
     -------
     classifier

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -165,16 +166,13 @@ def _table(
     notes: list[str],
 ) -> Table:
     by = None if roles.subgroups is None else columns[roles.subgroups]
-    groups, merge = None if roles.groups is None else columns[roles.groups], layout.merges_case
+    groups = None if roles.groups is None else columns[roles.groups]
+    identifiers = partial(Column.identifiers, merge_case=layout.merges_case)
     return Table(
         X=X,
         y=labels.typed(y[kept]),
-        groups=None
-        if groups is None
-        else groups.identifiers(merge_case=merge, pattern=layout.group_pattern)[kept],
-        subgroups=None
-        if by is None
-        else by.identifiers(merge_case=merge, missing="(missing)")[kept],
+        groups=None if groups is None else identifiers(groups, pattern=layout.group_pattern)[kept],
+        subgroups=None if by is None else identifiers(by, missing="(missing)")[kept],
         subgroups_name=None if by is None else by.name,
         kept={columns[index].name: columns[index].spellings()[kept] for index in roles.kept},
         lines=columns[0].lines[kept],
