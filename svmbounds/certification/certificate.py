@@ -93,14 +93,7 @@ class Certificate(Findings):
     def to_text(self, *, verbose: bool = False) -> str:
         """Give the report that printing shows.
 
-        Parameters
-        ----------
-        verbose : bool, default=False
-            Add each interval's method and assumptions, and shorten no table.
-
-        Returns
-        -------
-        str
+        `verbose` adds all the bounds, with their methods and assumptions, and shortens no table.
         """
         return report.as_text(self, verbose=verbose)
 
@@ -169,16 +162,9 @@ class Certificate(Findings):
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
-        """Read a certificate back, without its models and predictions.
+        """Read back what `to_dict` or `svmbounds certify --json` gave. Other keys are ignored.
 
-        Parameters
-        ----------
-        values : mapping
-            What `to_dict` or `svmbounds certify --json` gave. Other keys are ignored.
-
-        Returns
-        -------
-        Certificate
+        The models and the predictions are then None.
         """
         try:
             renamed = {

@@ -54,10 +54,8 @@ def bound_curve(
     ----------
     model : classifier
         Any model that `certify` takes. It is left as it is.
-    X : array-like, sparse matrix or DataFrame of shape (rows, features)
-    y : array-like of shape (rows,)
-    delta : float, default=0.05
-        The chance of a miss, so that the confidence is 1 - delta.
+    X, y, delta
+        As for `certify`.
     sizes : list of int, optional
         The numbers of rows. By default up to five, spaced evenly on a log scale from a sixteenth
         of the rows, but at least 30, to all of them.

@@ -95,11 +95,8 @@ class Evidence:
         """The measure that the model was trained for."""
         parts, two_classes = take_apart(self.model), len(self.sample.classes) == 2
         for aim in (aimed_at(scoring_of(search)) for search in parts.searches):
-            if (
-                MEASURES[aim].chance
-                and aim != "error"
-                and (two_classes or not MEASURES[aim].of_positive)
-            ):
+            is_defined = two_classes or not MEASURES[aim].of_positive
+            if aim != "error" and MEASURES[aim].chance and is_defined:
                 return aim
         # Equal weights for the classes, or a guaranteed sensitivity, give up accuracy on purpose.
         balanced = any(

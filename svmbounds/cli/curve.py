@@ -19,7 +19,6 @@ from svmbounds.cli.messages import (
     note_written,
     paragraph,
     prepare_to_train,
-    silence_notes,
 )
 from svmbounds.cli.outputs import check_figure_path, save_figure, save_table
 from svmbounds.cli.svm_options import about_positive_class, svm_options
@@ -75,8 +74,6 @@ def command(
     It certifies an SVM on growing random subsamples of DATA, as `svmbounds certify` would. An
     estimate that is still falling at the last size suggests that more rows would help.
     """
-    if quiet:
-        silence_notes()
     if plot is not None:
         check_figure_path(plot)
     check_outputs([out, plot], [data.path, data.options.get("labels"), unlabelled])

@@ -39,9 +39,10 @@ def exit_unless_shown(verdicts: Iterable[Any]) -> None:
         click.get_current_context().exit(3)
 
 
-def silence_notes() -> None:
-    """Drop the notes for the rest of this command. Warnings and errors remain."""
-    click.get_current_context().meta[_QUIET] = True
+def set_quiet(ctx: click.Context, param: click.Parameter, quiet: bool) -> bool:
+    """The callback of --quiet, which drops the notes. Warnings and errors remain."""
+    ctx.meta[_QUIET] = quiet
+    return quiet
 
 
 def paragraph(*sentences: str) -> str:
@@ -103,7 +104,7 @@ def describe_error(error: Exception, command: click.Command) -> str:
 
 def _is_quiet() -> bool:
     context = click.get_current_context(silent=True)
-    return context is not None and _QUIET in context.meta
+    return context is not None and context.meta.get(_QUIET, False)
 
 
 def _interject(message: str) -> None:

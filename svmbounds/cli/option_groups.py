@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from svmbounds.cli.messages import set_quiet
+
 Command = Callable[..., Any]
 
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -54,7 +56,7 @@ jobs_option = click.option(
     help="Threads.  [default: every core]",
 )
 quiet_option = click.option(
-    "--quiet", "-q", is_flag=True, help="Show no progress. Warnings remain."
+    "--quiet", "-q", is_flag=True, callback=set_quiet, help="Show no progress. Warnings remain."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 

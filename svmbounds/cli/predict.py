@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from svmbounds.cli import option_groups as shared
 from svmbounds.cli.data_options import DATA_FILE, reading_options
 from svmbounds.cli.messages import (
     announce_compilation,
@@ -18,14 +19,6 @@ from svmbounds.cli.messages import (
     note,
     note_written,
 )
-from svmbounds.cli.option_groups import (
-    OUTPUT_FILE,
-    CommandWithHeadings,
-    delta_option,
-    json_option,
-    positive_option,
-    require_option,
-)
 from svmbounds.io.atomic import atomic_path, check_outputs
 
 if TYPE_CHECKING:
@@ -33,10 +26,10 @@ if TYPE_CHECKING:
     from svmbounds.io.table import Table
 
 
-@click.command("predict", cls=CommandWithHeadings)
+@click.command("predict", cls=shared.CommandWithHeadings)
 @click.argument("model_file", metavar="MODEL", type=click.Path(exists=True, dir_okay=False))
 @click.argument("data", type=DATA_FILE)
-@click.option("--out", type=OUTPUT_FILE, help="Write the CSV to this file.")
+@click.option("--out", type=shared.OUTPUT_FILE, help="Write the CSV to this file.")
 @click.option(
     "--keep",
     metavar="COL",
@@ -49,13 +42,13 @@ if TYPE_CHECKING:
     is_flag=True,
     help="Add the decision value, or the probability if the model has one.",
 )
-@positive_option
-@require_option
-@delta_option
-@json_option
+@shared.positive_option
+@shared.require_option
+@shared.delta_option
+@shared.json_option
 @click.option(
     "--save-libsvm-data",
-    type=OUTPUT_FILE,
+    type=shared.OUTPUT_FILE,
     help="Write the transformed rows, for a model from certify --save-libsvm.",
 )
 @reading_options

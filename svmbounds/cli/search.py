@@ -7,15 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from svmbounds.cli import option_groups as shared
 from svmbounds.cli.data_options import DataSource, data_options
 from svmbounds.cli.messages import announce_compilation, note, note_written, prepare_to_train
-from svmbounds.cli.option_groups import (
-    OUTPUT_FILE,
-    CommandWithHeadings,
-    jobs_option,
-    json_option,
-    seed_option,
-)
 from svmbounds.cli.outputs import check_figure_path, save_figure
 from svmbounds.cli.svm_options import about_positive_class, svm_options
 
@@ -24,7 +18,7 @@ if TYPE_CHECKING:
     from svmbounds.svm.search.estimator import NuSearchCV
 
 
-@click.command("search", cls=CommandWithHeadings)
+@click.command("search", cls=shared.CommandWithHeadings)
 @data_options
 @click.option(
     "--strategy",
@@ -51,14 +45,14 @@ if TYPE_CHECKING:
     show_default=True,
     help="Search a larger table on a random sample of this size.",
 )
-@seed_option
-@jobs_option
+@shared.seed_option
+@shared.jobs_option
 @click.option(
     "--plot",
-    type=OUTPUT_FILE,
+    type=shared.OUTPUT_FILE,
     help="Also draw the grid to this .png, .pdf or .svg file.",
 )
-@json_option
+@shared.json_option
 def command(
     data: DataSource,
     strategy: str | None,

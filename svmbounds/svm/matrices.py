@@ -15,11 +15,14 @@ Matrix = Any  # a float64 array, or a SciPy CSR matrix
 _STREAMED_VALUES = 2**20
 
 
+def dense(X: Any) -> Any:
+    return X.toarray() if sparse.issparse(X) else X
+
+
 def as_rows(X: Any, like: Matrix | None = None) -> Matrix:
     """Float64 rows in the layout that compiled code reads; sparse if `like` is."""
     if not sparse.issparse(X if like is None else like):
-        dense = X.toarray() if sparse.issparse(X) else X
-        return np.require(dense, np.float64, ("C", "A", "W", "E"))
+        return np.require(dense(X), np.float64, ("C", "A", "W", "E"))
     rows = sparse.csr_array(X, dtype=np.float64)
     if not (rows.has_canonical_format and rows.data.flags.writeable):
         rows = rows.copy()

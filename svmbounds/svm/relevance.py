@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 
 from svmbounds._core.arrays import Indices
 
-from .matrices import Matrix, as_rows
+from .matrices import Matrix, as_rows, dense
 from .selection import between_class_share
 
 _MOST_KNOTS = 64
@@ -44,7 +44,7 @@ class RelevanceScaler(BaseEstimator):
         """Learn from the `training` rows, whose classes are `codes`, and transform all the rows."""
         if self.ranks:
             places = np.linspace(0, len(codes) - 1, min(len(codes), _MOST_KNOTS)).round()
-            self.knots_ = np.sort(_dense(X[training]), axis=0)[places.astype(int)]
+            self.knots_ = np.sort(dense(X[training]), axis=0)[places.astype(int)]
             self.levels_ = np.sign(self.knots_[:, None] - self.knots_).mean(axis=1) * _UNIT_VARIANCE
         X = self._with_ranks(X)
         shares = between_class_share(X[training], codes).clip(0) + np.finfo(float).eps
@@ -57,13 +57,9 @@ class RelevanceScaler(BaseEstimator):
     def _with_ranks(self, X: Matrix) -> Matrix:
         if not self.ranks:
             return X
-        X = _dense(X)
+        X = dense(X)
         return X + np.array(list(map(np.interp, X.T, self.knots_.T, self.levels_.T))).T
 
     def _weighted(self, X: Matrix) -> Matrix:
         weights = self.weights_
         return as_rows(X @ sparse.diags_array(weights) if sparse.issparse(X) else X * weights)
-
-
-def _dense(X: Matrix) -> Matrix:
-    return X.toarray() if sparse.issparse(X) else X

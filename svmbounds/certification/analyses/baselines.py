@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import (
@@ -23,6 +22,7 @@ from svmbounds.certification.refit import check_refittable, takes_kernel_matrix
 from svmbounds.certification.sample import Sample
 from svmbounds.certification.study import Study
 from svmbounds.svm.introspection import last_step, settings_named
+from svmbounds.svm.matrices import dense
 from svmbounds.svm.prepare import Preparer
 from svmbounds.svm.seeding import data_seed
 
@@ -130,17 +130,13 @@ def _steps(kind: str, sample: Sample, class_weight: Any) -> list[Any]:
     boosting = ensemble.HistGradientBoostingClassifier(
         learning_rate=0.05, max_depth=3, min_samples_leaf=5, early_stopping=False, **shared
     )
-    return [FunctionTransformer(_dense), boosting]
+    return [FunctionTransformer(dense), boosting]
 
 
 def neg_log_loss(model: Any, X: Any, y: Any) -> float:
     """scikit-learn's own scorer refuses a fold that lacks a class, as folds of groups may."""
     of_truth = (model.predict_proba(X) * (np.asarray(y)[:, None] == model.classes_)).sum(axis=1)
     return float(np.log(of_truth.clip(np.finfo(float).eps)).mean())
-
-
-def _dense(X: Any) -> Any:
-    return X.toarray() if sparse.issparse(X) else X
 
 
 def _sets_a_threshold(model: Any) -> bool:

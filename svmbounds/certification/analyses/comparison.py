@@ -60,16 +60,10 @@ def compare(
     first, second : classifier
         Any scikit-learn classifiers, pipelines or searches; they are left as they are. A fitted
         search, and with `test` any fitted model, must be of `X` and `y`.
-    X : array-like, sparse matrix or DataFrame of shape (rows, features)
-        The rows, in a form that both models take.
-    y : array-like of shape (rows,)
-        Their labels.
-    delta : float, default=0.05
-        The chance of a miss, so that the confidence is 1 - delta.
+    X, y, delta, groups
+        As for `certify`. The rows must be in a form that both models take.
     metric : str, default="error"
         The measure to compare: any name in a certificate's `metrics`.
-    groups : array-like of shape (rows,), optional
-        Rows that share a value are held out together.
     test : tuple, optional
         ``(X_test, y_test)`` or ``(X_test, y_test, groups_test)``. The models are then compared on
         these rows, and not by cross-validation.

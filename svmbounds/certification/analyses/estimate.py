@@ -33,13 +33,7 @@ def cv_interval(
     model : classifier
         Any scikit-learn classifier, pipeline or search; it is left as it is. Put all scaling and
         feature selection inside it, so that each fold repeats them.
-    X : array-like, sparse matrix or DataFrame of shape (rows, features)
-        The rows, in any form that `model` takes.
-    y : array-like of shape (rows,)
-        Their labels.
-    delta : float, default=0.05
-        The chance of a miss, so that the confidence is 1 - delta.
-    groups, random_state, sample_weight, nested, n_jobs, progress
+    X, y, delta, groups, random_state, sample_weight, nested, n_jobs, progress
         As for `certify`.
     settings_tried, prevalence, positive
         As for `certify`.

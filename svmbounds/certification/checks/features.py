@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import stats
 from sklearn.base import is_classifier
 from sklearn.feature_selection import SelectorMixin
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
 from svmbounds.certification.freshness import SeenRows
 from svmbounds.svm.introspection import fitted_parts, selected_features
+from svmbounds.svm.matrices import dense
 from svmbounds.svm.prepare import Preparer
 from svmbounds.svm.seeding import as_numbers
 
@@ -43,8 +44,7 @@ def unused_features(model: Any) -> tuple[str, ...]:
 def strange_features(seen: SeenRows | None, X: Any, kind: str, model: Any) -> Iterator[str]:
     """Warn of features that are mostly missing or out of range in rows of a `kind`, like "test"."""
     X = X[:: 1 + int(np.prod(X.shape)) // _MOST_CELLS]
-    numbers = as_numbers(X)
-    numbers = numbers.toarray() if sparse.issparse(numbers) else numbers
+    numbers = dense(as_numbers(X))
     empty = np.flatnonzero(np.isnan(numbers).mean(axis=0) > 1 / 2)
     faults = dict.fromkeys(empty.tolist(), "is mostly missing")
     faults |= {} if seen is None else _out_of_range(seen, X, numbers)

@@ -47,11 +47,8 @@ def _by_class(losses: Floats, counts: Floats, shares: Floats) -> Exact:
     lies between a loss of 0 and of 1. The mean loss rises with each class's rate of the worse.
     """
     matter = ~np.isnan(losses).all(axis=1) & (shares > 0)
-    outcomes, counts, shares = (
-        np.nan_to_num(losses[matter], nan=0.5),
-        counts[matter],
-        shares[matter],
-    )
+    outcomes = np.nan_to_num(losses[matter], nan=0.5)
+    counts, shares = counts[matter], shares[matter]
     ends = np.array([outcomes.min(axis=1), outcomes.max(axis=1)])
     trials = counts.sum(axis=1)
     rates = (counts * (outcomes > ends[0][:, None])).sum(axis=1) / trials.clip(1)

@@ -49,11 +49,9 @@ class CrossValidation:
         plain = Answers(
             sample.codes, predictions, len(sample.classes), self.positive, groups=groups
         )
-        return (
-            replace(plain, search_by_class=self.optimism.by_class(plain))
-            if self.optimism
-            else plain
-        )
+        if self.optimism is None:
+            return plain
+        return replace(plain, search_by_class=self.optimism.by_class(plain))
 
     @property
     def objections(self) -> tuple[str, ...]:

@@ -22,7 +22,7 @@ from svmbounds.certification.results import Row
 from svmbounds.certification.sample import Sample
 from svmbounds.svm.introspection import final_classifier
 from svmbounds.svm.kernels.facts import kernel_facts
-from svmbounds.svm.matrices import take_columns
+from svmbounds.svm.matrices import dense, take_columns
 from svmbounds.svm.seeding import as_numbers
 
 from .holdout import HoldOut
@@ -133,5 +133,4 @@ def _columns_to_compare(first: Any, second: Any) -> Floats:
     else:
         pooled = np.nan_to_num(np.vstack([first, second]), nan=0, posinf=0, neginf=0)
     fullest = np.argsort(-(pooled != 0).sum(axis=0), kind="stable")[:_MOST_COLUMNS_COMPARED]
-    kept = pooled[:, fullest].toarray() if sparse.issparse(pooled) else pooled[:, fullest]
-    return np.column_stack([kept, pooled.sum(axis=1), abs(pooled).sum(axis=1)])
+    return np.column_stack([dense(pooled[:, fullest]), pooled.sum(axis=1), abs(pooled).sum(axis=1)])

@@ -72,11 +72,9 @@ class HoldOut:
         return np.asarray(self.predictions.codes != self.truth)
 
     def answers(self, shares: Shares = None, positive: int | None = None) -> Answers:
-        stated = (
-            None
-            if shares is None
-            else np.array([shares.get(one, 0.0) for one in map(plain_label, self.labels)])
-        )
+        stated = None
+        if shares is not None:
+            stated = np.array([shares.get(one, 0.0) for one in map(plain_label, self.labels)])
         predictions = self.predictions.map(lambda array: array[None])
         return Answers(self.truth, predictions, len(self.labels), positive, stated)
 
@@ -136,11 +134,8 @@ class HoldOut:
         row, answers = self.row(delta, 1, shares, caveat), self.answers(shares)
         error: float | None = float(self.wrong.mean())
         if shares is not None:  # A class that has a share but no rows leaves it unknown.
-            error = (
-                answers.mean(self.wrong.astype(float))
-                if np.isclose(answers.weights.sum(), 1)
-                else None
-            )
+            is_known = np.isclose(answers.weights.sum(), 1)
+            error = answers.mean(self.wrong.astype(float)) if is_known else None
         return Score(
             tested=len(self.wrong),
             errors=int(self.wrong.sum()),

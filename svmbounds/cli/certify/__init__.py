@@ -7,30 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from svmbounds.cli import option_groups as shared
 from svmbounds.cli.certify.measuring import Study, class_meant, measuring_options
 from svmbounds.cli.certify.outputs import Outputs, output_options
 from svmbounds.cli.data_options import DataSource, data_options
-from svmbounds.cli.messages import (
-    announce_compilation,
-    exit_unless_shown,
-    note,
-    prepare_to_train,
-    silence_notes,
-)
-from svmbounds.cli.option_groups import (
-    CommandWithHeadings,
-    jobs_option,
-    json_option,
-    quiet_option,
-    seed_option,
-)
+from svmbounds.cli.messages import announce_compilation, exit_unless_shown, note, prepare_to_train
 from svmbounds.cli.svm_options import about_positive_class, svm_options
 
 if TYPE_CHECKING:
     from svmbounds.io.table import Table
 
 
-@click.command("certify", cls=CommandWithHeadings)
+@click.command("certify", cls=shared.CommandWithHeadings)
 @measuring_options
 @data_options
 @svm_options
@@ -41,11 +29,11 @@ if TYPE_CHECKING:
     type=click.Path(exists=True, dir_okay=False),
     help="Certify this LIBSVM model, which was trained on DATA.",
 )
-@seed_option
-@jobs_option
-@json_option
+@shared.seed_option
+@shared.jobs_option
+@shared.json_option
 @click.option("--verbose", is_flag=True, help="Add each interval's method and assumptions.")
-@quiet_option
+@shared.quiet_option
 def command(
     study: Study,
     data: DataSource,
@@ -80,8 +68,6 @@ def command(
             "Without --test, --test-sheet has no effect. For a sheet of DATA, give DATA to --test.",
             stacklevel=1,
         )
-    if quiet:
-        silence_notes()
     outputs.check(
         inputs, svm.get("kernel", "auto").replace("auto", "rbf"), with_test=bool(study.test)
     )

@@ -31,12 +31,10 @@ def _parse_prevalence(
     return shares.get("", shares or None)
 
 
-def _parse_sensitivity(ctx: click.Context, param: click.Parameter, given: str | None) -> Any:
-    try:
-        if given is None or 0 < _share(given) < 1:
-            return given and _share(given)
-    except ValueError:
-        pass
+def _parse_sensitivity(given: str) -> float:
+    with suppress(ValueError):
+        if 0 < (share := _share(given)) < 1:
+            return share
     raise click.BadParameter(f"{given!r} is not a share above 0 and below 1, such as 0.9 or 90%.")
 
 
@@ -93,7 +91,7 @@ _OPTIONS = [
     click.option(
         "--sensitivity",
         metavar="SHARE",
-        callback=_parse_sensitivity,
+        type=_parse_sensitivity,
         help="Set the threshold so that the model provably finds this share of the positive class.",
     ),
     click.option(
