@@ -50,8 +50,6 @@ class CalibratedNuSVC(NuSVC):
     """
 
     class_weight = "balanced"
-    degree, coef0, q = 3, 0.0, None
-    verbose, decision_function_shape, break_ties = False, "ovr", False
 
     def __init__(
         self,
@@ -147,44 +145,19 @@ class CalibratedNuSVC(NuSVC):
         return np.concatenate([log_probabilities(run, sigmoids, classes) for run in runs])
 
     def predict_proba(self, X: Any) -> Floats:
-        """Estimate the probability of each class.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples, classes)
-        """
+        """Estimate the probabilities, by row of `X` and class."""
         return np.exp(self._log_probabilities(X))
 
     def decision_function(self, X: Any) -> Floats:
         """Give the log probabilities, moved by any threshold or weights.
 
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray
-            With two classes, the log odds of `classes_[1]` less those at the threshold. With more,
-            a column for each class, of which `predict` takes the largest.
+        With two classes that is the log odds of `classes_[1]` less those at the threshold. With
+        more, there is a column for each class, of which `predict` takes the largest.
         """
         return self._decide(self._log_probabilities(X))[1]
 
     def predict(self, X: Any) -> Any:
-        """Give the most probable class, unless a threshold or weights favour another.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-        """
+        """Give each row the most probable class, unless a threshold or weights favour another."""
         if len(self.classes_) == 2:  # A sign needs less precision than a probability.
             return NuSVC.predict(self._signed(), X)
         return self._decide(self._log_probabilities(X))[0]
