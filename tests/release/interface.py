@@ -125,7 +125,8 @@ def flag_lines():
                 value = "" if parameter.is_flag else " VALUE"
                 spellings = parameter.opts + parameter.secondary_opts
                 yield from (f"flag {name} {spelling}{value}" for spelling in spellings)
-            for choice in getattr(parameter.type, "choices", ()):
+            offered = (parameter.metavar or "").split("|")[:-1]  # As in logistic|forest|COL.
+            for choice in getattr(parameter.type, "choices", offered):
                 yield f"flag {name} {max(parameter.opts, key=len)} {choice}"
 
 

@@ -81,10 +81,10 @@ _OPTIONS = [
     ),
     click.option(
         "--baseline",
-        metavar="NAME",
+        metavar="logistic|forest|boosting|COL",
         multiple=True,
-        help="Compare with logistic, forest, boosting, or a column that holds an existing score "
-        "and is then no predictor. Repeatable.",
+        help="Compare with this model, or with a column that holds an existing score and is then "
+        "no predictor. Repeatable.",
     ),
     click.option("--importance", is_flag=True, help="Measure how much each predictor matters."),
     require_option,
