@@ -98,14 +98,13 @@ class Evidence:
             is_defined = two_classes or not MEASURES[aim].of_positive
             if aim != "error" and MEASURES[aim].chance and is_defined:
                 return aim
-        # Equal weights for the classes, or a guaranteed sensitivity, give up accuracy on purpose.
-        balanced = any(
-            "balanced" in settings_named(part, "class_weight")
-            for part in (self.model, parts.classifier)
+        # Equal weights for the classes, or a threshold of one's own, give up accuracy on purpose.
+        weights = (settings_named(part, "class_weight") for part in (self.model, parts.classifier))
+        has_threshold = hasattr(parts.classifier, "sensitivity") or (
+            getattr(parts.classifier, "threshold", None) not in (None, "auto", 0.5)
         )
-        return (
-            "balanced-accuracy" if balanced or hasattr(parts.classifier, "sensitivity") else "error"
-        )
+        is_balanced = any("balanced" in found for found in weights)
+        return "balanced-accuracy" if is_balanced or has_threshold else "error"
 
     @cached_property
     def evaluation(self) -> Evaluation | None:

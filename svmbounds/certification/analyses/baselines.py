@@ -16,6 +16,7 @@ from sklearn.model_selection import (
 )
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.validation import has_fit_parameter
 
 from svmbounds.certification.neyman_pearson import NeymanPearsonClassifier
 from svmbounds.certification.refit import check_refittable, takes_kernel_matrix
@@ -42,24 +43,21 @@ class Baseline:
 
     def matched_to(self, model: Any, aim: str) -> Any:
         """Give the rival with the class weights and the threshold of the fitted `model`."""
-        rival = self.rival
+        rival, rule = self.rival, _threshold_rule(model)
         if isinstance(rival, str):
             weights = next(filter(None, settings_named(model, "class_weight")), None)
-            if weights is None and aim == "balanced-accuracy":
+            if weights is None and rule is None and aim == "balanced-accuracy":
                 weights = "balanced"
-            rival = make_pipeline(Preparer(), *_steps(rival, self.study.sample, weights))
-        if _sets_a_threshold(last_step(rival)):
-            return rival
-        if _sets_a_threshold(rule := last_step(model)):
-            return clone(rule).set_params(estimator=rival)
-        if getattr(rule, "threshold", None) is None or not _both_give_risks(rule, rival):
-            return rival
-        return FixedThresholdClassifier(
-            rival,
-            threshold=rule.threshold,
-            pos_label=rule.pos_label,
-            response_method="predict_proba",
+            sample = self.study.sample
+            if rule is not None and not has_fit_parameter(rule, "groups"):
+                sample = replace(sample, groups=None)  # They would not reach the search.
+            rival = make_pipeline(Preparer(), *_steps(rival, sample, weights))
+        lacks_risks = isinstance(rule, FixedThresholdClassifier) and not hasattr(
+            rival, "predict_proba"
         )
+        if rule is None or lacks_risks or _threshold_rule(rival) is not None:
+            return rival
+        return clone(rule).set_params(estimator=rival)
 
 
 def checked_baselines(baseline: Any, model: Any, study: Study) -> list[Baseline]:
@@ -139,13 +137,20 @@ def neg_log_loss(model: Any, X: Any, y: Any) -> float:
     return float(np.log(of_truth.clip(np.finfo(float).eps)).mean())
 
 
-def _sets_a_threshold(model: Any) -> bool:
-    """A threshold on decision values means nothing to another model; one on risks does."""
-    if isinstance(model, FixedThresholdClassifier):
-        return model.response_method != "decision_function" and hasattr(model, "predict_proba")
-    return isinstance(model, NeymanPearsonClassifier | TunedThresholdClassifierCV)
-
-
-def _both_give_risks(rule: Any, rival: Any) -> bool:
-    on_risks = not isinstance(rule, FixedThresholdClassifier)
-    return on_risks and hasattr(rule, "pos_label") and hasattr(rival, "predict_proba")
+def _threshold_rule(model: Any) -> Any:
+    """Give a wrapper that sets a threshold as `model` does, if another model can follow that."""
+    last = last_step(model)
+    if isinstance(last, NeymanPearsonClassifier | TunedThresholdClassifierCV):
+        return last
+    threshold = getattr(last, "threshold", None)
+    # A threshold on decision values means nothing to another model; one on risks does.
+    on_risks = hasattr(last, "predict_proba") and hasattr(last, "pos_label")
+    if (
+        threshold is None
+        or not on_risks
+        or getattr(last, "response_method", "") == "decision_function"
+    ):
+        return None
+    return FixedThresholdClassifier(
+        last, threshold=threshold, pos_label=last.pos_label, response_method="predict_proba"
+    )

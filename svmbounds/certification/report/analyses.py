@@ -81,7 +81,7 @@ def importance(findings: Findings, most: int | None = None) -> Table | None:
             printable(one.feature),
             value(one.measure, one.estimate),
             span(one.measure, one.low, one.high),
-            printable(one.direction or "–"),
+            printable(one.direction) if one.direction and one.estimate > 0 else "–",
         )
         for one in found[:most]
     ]

@@ -16,8 +16,12 @@ def value(metric: str, number: float, rounding: Callable[[float], float] = round
     ('0.987', '0.988', '98.7%')
     >>> value("lr+", 12.345), value("lr+", math.inf), value("mcc", -0.25)
     ('12.3', 'infinity', '-0.250')
+    >>> value("error", -0.0123, math.floor)
+    '-1.3%'
     """
     if MEASURES[metric].percent:
+        if number < 0:  # A difference, or an end of its interval.
+            return f"-{percent(-number, lambda size: -rounding(-size))}"
         return percent(number, rounding)
     if math.isinf(number):
         return "infinity"

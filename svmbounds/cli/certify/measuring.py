@@ -184,9 +184,10 @@ def _score_column(choice: str, training: Table) -> str:
         (name,) = columns_named(layout.columns, [choice])
         if name in layout.features and len(layout.features) > 1 and hasattr(training.X, "columns"):
             return name
+    names = f" Those are {listing(layout.features, limit=20)}." if layout.features else ""
     raise click.BadParameter(
-        f"{choice!r} is neither logistic, forest or boosting, nor one of several predictors. "
-        f"Those are {listing(layout.features, limit=20) if layout.features else 'not named'}.",
+        f"{choice!r} is neither logistic, forest or boosting, nor one of several named "
+        f"predictors.{names}",
         param_hint="--baseline",
     )
 

@@ -74,6 +74,14 @@ def test_a_baseline_takes_the_models_threshold():
     assert matched("logistic", model, *table(0)).threshold == 0.1
 
 
+def test_the_defaults_threshold_reaches_a_baseline_on_grouped_rows():
+    X, y = table(0, rows=60)
+    model = sb.default_pipeline(threshold=0.02)
+    found = sb.certify(model, X, y, groups=np.arange(60) // 3, baseline="logistic").comparison
+    assert found.metric == "balanced-accuracy"
+    assert found.second < 0.7  # At a threshold of a half it is about 0.84.
+
+
 @pytest.mark.parametrize(
     ("baseline", "message"),
     [("tree", "neither a column of X nor one of logistic"), (pd.Series([1, 2]), "for each row")],

@@ -61,6 +61,7 @@ def test_any_kind_of_table_gives_the_same_numbers(kind):
     X = (X > 1).astype(float)
     plain, other = (sb.certify(BernoulliNB(), one, y, importance=True) for one in (X, kind(X)))
     assert set(plain.importance["measure"]) == {"error"}
+    assert "% to " in str(plain).partition("error added")[2]
     assert other.importance["estimate"].tolist() == pytest.approx(plain.importance["estimate"])
 
 
