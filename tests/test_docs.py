@@ -59,6 +59,8 @@ def pages_with(find, *languages):
 @pages_with(blocks, "python", "console")
 def test_examples_give_what_the_page_shows(page, users_folder):
     """Python blocks run first, since they may write the files that the commands read."""
+    if page.name == "tutorial.md":
+        pytest.skip("test_tutorial.py runs it, with room for another processor's search.")
     run_python(page)
     for arguments, shown in commands(page, "console"):
         if arguments[0] not in LONG_STUDIES:

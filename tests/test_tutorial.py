@@ -13,15 +13,15 @@ TUTORIAL = (Path(__file__).parent.parent / "docs/start/tutorial.md").read_text("
 DECIMAL = r"[-+]?\d+\.\d+"
 
 
-def numbers(texts):
-    return [float(text) for text in texts]
+def in_last_digits(texts):
+    return [int(text.replace(".", "")) for text in texts]
 
 
 def test_the_tutorial(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(re.search(r"```python\n(.*?)```", TUTORIAL, re.DOTALL)[1], {})
     steps = re.findall(r"```console\n\$ svmbounds (.*?)\n(.*?)```", TUTORIAL, re.DOTALL)
-    assert len(steps) == 4
+    assert len(steps) == 3
     for command, shown in steps:
         printed = words(run(shlex.split(command)).stdout)
         for passage in filter(None, map(words, shown.split("...\n"))):
@@ -29,7 +29,8 @@ def test_the_tutorial(tmp_path, monkeypatch):
             found = re.search(pattern, printed)
             assert found, (passage, printed)
             # On another processor a close call in the search may go the other way.
-            expected = pytest.approx(numbers(re.findall(DECIMAL, passage)), abs=3)
-            assert numbers(found.groups()) == expected, passage
+            expected = pytest.approx(in_last_digits(re.findall(DECIMAL, passage)), abs=30)
+            assert in_last_digits(found.groups()) == expected, passage
     assert "ROC curve" in Path("report.html").read_text("utf-8")
-    assert list(pd.read_csv("answers.csv")) == ["line", "actual", "prediction", "score"]
+    columns = ["line", "actual", "prediction", "score", "probability"]
+    assert list(pd.read_csv("answers.csv")) == columns
