@@ -117,7 +117,9 @@ def _steps(kind: str, sample: Sample, class_weight: Any) -> list[Any]:
             return [logistic]
         splitter = StratifiedKFold if sample.groups is None else StratifiedGroupKFold
         folds = splitter(int(count), shuffle=True, random_state=seed)
-        return [GridSearchCV(logistic, {"C": _COSTS}, scoring=neg_log_loss, cv=folds)]
+        # scikit-learn 1.10 replaces C by its reciprocal, alpha.
+        grid = {"alpha": [1 / C for C in _COSTS]} if hasattr(logistic, "alpha") else {"C": _COSTS}
+        return [GridSearchCV(logistic, grid, scoring=neg_log_loss, cv=folds)]
 
     from sklearn import ensemble  # Only those who ask for trees wait for it.
 
