@@ -12,11 +12,12 @@ from click.testing import CliRunner
 from sklearn.datasets import make_moons
 
 import svmbounds
-from svmbounds.cli.main import main
+from svmbounds.cli.main import COMMANDS, main
 
 ROOT = Path(__file__).parent.parent
 FOLDERS = (".", "docs", "docs/*", "benchmarks", "validation")
 PAGES = sorted(page for folder in FOLDERS for page in ROOT.glob(f"{folder}/*.md"))
+CODE = ("svmbounds", "tests", "benchmarks", "validation", "plots")
 LONG_STUDIES = ("audit", "figure", "tables")
 LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
@@ -108,3 +109,15 @@ def anchors(page):
 def test_the_api_reference_lists_every_name():
     text = (ROOT / "docs/reference/api.md").read_text("utf-8")
     assert [name for name in svmbounds.__all__ if f"   {name}\n" not in text] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_the_files_and_flags_in_the_prose_exist(page):
+    text, context = page.read_text("utf-8"), click.Context(main)
+    sources = [path.as_posix() for folder in CODE for path in (ROOT / folder).rglob("*.py")]
+    files = re.findall(r"`(?:python )?([\w/]+\.py)\b", text)
+    assert [name for name in files if not any(one.endswith(f"/{name}") for one in sources)] == []
+    if page.parent.name not in CODE:  # The scripts have flags of their own.
+        options = (one for name in COMMANDS for one in main.get_command(context, name).params)
+        flags = {"--help", *(flag for option in options for flag in option.opts)}
+        assert set(re.findall(r"`(--[a-z-]+)", text)) - flags == set()

@@ -216,7 +216,8 @@ def _subgroups(findings: Findings, origin: Origin) -> Iterator[str]:
 
 
 def _score_name(scoring: str) -> str:
-    return "AUC" if scoring in ("roc_auc", "auc") else scoring.replace("_", " ").replace("-", " ")
+    words = scoring.removeprefix("neg_").replace("_", " ").replace("-", " ")
+    return "AUC" if scoring in ("roc_auc", "auc") else words
 
 
 def _software(procedure: Procedure, cite: Citations) -> Iterator[str]:
