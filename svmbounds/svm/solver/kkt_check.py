@@ -50,6 +50,9 @@ class KKTCheck:
             chosen = self._is_exact.nonzero()[0]
             block = self._recompute(chosen)
             found = kkt_status(problem.dual, self._goal)
+            if block is None and self._is_worth_refining(found):
+                self._refine(chosen, found.target)
+                found = kkt_status(problem.dual, self._goal)
             if found.status == RUNNING and not self._sets.exhausted:
                 self._improve(chosen, block, found.target)
             self._make_doubtful_exact(self._error())
@@ -87,6 +90,21 @@ class KKTCheck:
         block.dual.gradient[block.slots] += sets.effect(problem, outside, problem, chosen, exact)
         problem.dual.gradient[chosen] = block.dual.gradient[block.slots]
         return block
+
+    def _is_worth_refining(self, found: KKTStatus) -> bool:
+        """Whether the margin is clear, and the free rows would crowd a float64 block."""
+        free = found.first_free + found.second_free
+        is_crowded = 2 * free > self._sets.rows_that_fit(self._exact)
+        is_near = found.status == RUNNING and 10 * found.gap < found.margin
+        return is_near and is_crowded and bool(self._exact.cheaper)
+
+    def _refine(self, chosen: Indices, target: float) -> None:
+        """Solve in float32 from exact gradients. α moves so little that rounding hardly counts."""
+        problem, sets, single = self._problem, self._sets, self._exact.cheaper[-1]
+        subset = problem.take(chosen)
+        sets.solve(subset, single, StoppingCriterion(0.0, target / 2, single.epsilon, False))
+        sets.merge(problem, chosen, subset, self._approximate)
+        sets.recompute(problem, chosen, self._exact)
 
     def _improve(self, chosen: Indices, block: Block | None, target: float) -> None:
         problem, sets, exact = self._problem, self._sets, self._exact

@@ -18,7 +18,7 @@ from .subproblem import Subproblem
 # A block that needs more steps than this may be held up by its own rounding errors.
 _STALL_STEPS_PER_ROW = {np.float32: 16, np.float64: 300}
 _NESTING = 6  # A problem has this many times the rows of a working set too large to store.
-_ROUNDS_BEFORE_LARGE_SETS = 200
+_ROUNDS_BEFORE_LARGE_SETS = 25
 _LEAST_ROWS_AMONG_FREE = 384
 _MANY_FREE = 200
 

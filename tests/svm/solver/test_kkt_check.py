@@ -38,3 +38,13 @@ def test_the_end_of_a_fit(monkeypatch, rows, features, gamma, precision, fit_int
     assert error[is_exact].max() < 1e-9
     assert error.max() <= check._error() + 1e-9
     assert is_exact[problem.in_doubt(check._error())].all()
+
+
+@pytest.mark.parametrize("kernel", ["laplacian", "rbf"])
+def test_free_rows_too_many_for_a_float64_block_are_refined_in_float32(kernel, monkeypatch):
+    rng, calls, refine = np.random.default_rng(0), [], KKTCheck._refine
+    monkeypatch.setattr(KKTCheck, "_refine", lambda *given: calls.append(refine(*given)))
+    X, y = rng.normal(size=(1500, 10)), rng.choice([-1, 1], 1500)
+    model = NuSVC(nu=0.7, kernel=kernel, gamma=0.1, cache_size=4, tol=1e-7).fit(X, y)
+    assert calls
+    assert_optimal(model, X, y)
