@@ -122,7 +122,12 @@ def against_release(workload, path, ours, release, rounds):
 
 def against_limits(workload, path, ours):
     """Print a row, and return whether it keeps to every limit."""
-    two = ours.later_run(*certify(path), "--jobs", 2)
+    patience = 3 * workload.most_seconds
+    two = ours.later_run(*certify(path), "--jobs", 2, patience=patience)
+    if two.seconds == np.inf:
+        limit = f"{workload.most_seconds} s"
+        print_row(workload.description, limit, *[""] * 5, f"stopped after {patience} s")
+        return False
     one = ours.run(*certify(path), "--jobs", 1)
     speed_up = one.seconds / two.seconds
     faults = {

@@ -42,9 +42,9 @@ class Version:
         with tempfile.TemporaryDirectory() as empty:
             return self.run(*arguments, NUMBA_CACHE_DIR=empty)
 
-    def later_run(self, *arguments):
-        usage = self.run(*arguments)
-        return self.run(*arguments) if b"Compiling" in usage.notes else usage
+    def later_run(self, *arguments, **options):
+        usage = self.run(*arguments, **options)
+        return self.run(*arguments, **options) if b"Compiling" in usage.notes else usage
 
     def run(self, *arguments, patience=3600, **variables):
         command = [sys.executable, *map(str, arguments)]
