@@ -21,7 +21,6 @@ MAX_DENSE_CELLS = 2**29  # 4 GiB of float64
 _SPARSE_PAYS = 32
 # A few numbers held as text are codes, which one-hot encoding suits.
 _MOST_CODES = 10
-_MANY_NAMES = 100
 
 
 class _Coded(NamedTuple):
@@ -156,9 +155,13 @@ class Preparer(TransformerMixin, BaseEstimator):
         if hasattr(X, "get_columns"):  # polars
             X = pd.DataFrame({column.name: column.to_numpy() for column in X})
         if isinstance(X, pd.DataFrame):
-            # scikit-learn reads the names one by one, which is ten times faster from objects.
-            if X.shape[1] > _MANY_NAMES:
-                X = X.set_axis(X.columns.astype(object), axis=1)
+            # scikit-learn takes longer over the names than we do over a small table.
+            names = np.array(X.columns, dtype=object)
+            if reset and set(map(type, names)) == {str} and X.columns.is_unique:
+                self.feature_names_in_, self.n_features_in_ = names, len(names)
+                return X
+            if not reset and np.array_equal(names, getattr(self, "feature_names_in_", ())):
+                return X
             return validate_data(self, X, reset=reset, skip_check_array=True)
         if not reset and self.text_columns_:
             raise ValueError("This model was trained on text columns: pass a pandas DataFrame.")

@@ -121,7 +121,7 @@ def training_rows(estimator: Any, X: Any, y: Any) -> tuple[Matrix, Any]:
     """Check X and y, and record the features' number and names on the estimator."""
     if isinstance(y, list | tuple) and any(isinstance(v, float) and math.isnan(v) for v in y):
         raise ValueError(_MISSING_LABELS)  # Among text, NumPy would make it the label "nan".
-    plain_labels = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuU"
+    plain_labels = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuUO"
     if _is_plain(X) and plain_labels and len(X) == len(y):
         estimator.n_features_in_ = X.shape[1]
         vars(estimator).pop("feature_names_in_", None)
