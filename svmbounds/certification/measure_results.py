@@ -77,6 +77,15 @@ class CalibrationCurve(Record):
 
 
 @dataclass(frozen=True)
+class DecisionCurve(Record):
+    """Net benefit, TP/n − FP/n · t/(1 − t), of acting where the probability is above t."""
+
+    thresholds: tuple[float, ...]
+    net_benefit: tuple[float, ...]
+    treating_all: tuple[float, ...]
+
+
+@dataclass(frozen=True)
 class Measures(Record, Mapping[str, Measure]):
     """A classifier's measures by name, such as ``measures["auc"]``, and the counts behind them.
 
@@ -99,7 +108,7 @@ class Measures(Record, Mapping[str, Measure]):
         The measures for each value of `subgroups`.
     groups : tuple of Breakdown
         The measures for each group, if there are fewer than ten.
-    roc, calibration : RocCurve, CalibrationCurve or None
+    roc, calibration, decision_curve : RocCurve, CalibrationCurve, DecisionCurve or None
         Curves for the positive class, if the model gives scores and probabilities.
     """
 
@@ -113,6 +122,7 @@ class Measures(Record, Mapping[str, Measure]):
     groups: tuple[Breakdown, ...] = ()
     roc: RocCurve | None = None
     calibration: CalibrationCurve | None = None
+    decision_curve: DecisionCurve | None = None
 
     def __getitem__(self, name: str) -> Measure:
         if name not in self.by_name:

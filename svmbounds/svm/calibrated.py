@@ -97,13 +97,15 @@ class CalibratedNuSVC(NuSVC):
 
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
         super()._fit(X, y, sample_weight)
-        pairs = list(combinations(self.classes_.tolist(), 2))
-        if unknown := [pair for pair in pairs if pair not in (self.sigmoids or {})]:
+        pairs, sigmoids = list(combinations(self.classes_.tolist(), 2)), self.sigmoids or {}
+        if len(pairs) == len(sigmoids) and self.classes_.tolist() == list(range(len(self.classes_))):
+            pairs = sorted(sigmoids)  # `cross_val_predict` numbers the classes.
+        if unknown := [pair for pair in pairs if pair not in sigmoids]:
             raise ValueError(
                 f"This model has no sigmoid for the classes {unknown[0]}. "
                 "Fit NuSearchCV(kernel='auto') to these rows, which finds one."
             )
-        self.sigmoids_ = np.array([(self.sigmoids or {})[pair] for pair in pairs])
+        self.sigmoids_ = np.array([sigmoids[pair] for pair in pairs])
         self.decision_weight_ = self._weigh(self.classes_, np.ravel(y), sample_weight)
 
     def _weigh(self, classes: Any, y: Any, sample_weight: Any) -> Floats:

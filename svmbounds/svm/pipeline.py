@@ -147,4 +147,4 @@ def describe_training(pipeline: Pipeline, rows: int) -> str:
 
 def _automatic_choices(search: NuSearchCV) -> str:
     kernel = "the kernel, " * (search.favourite != "rbf")
-    return f"{kernel}{'the scaling, ' * search.rescale}nu and gamma"
+    return f"{kernel}{'any further scaling, ' * search.rescale}nu and gamma"

@@ -25,8 +25,9 @@ def test_the_example_is_searched_and_says_so():
     assert all(
         row.keys() >= {"low", "high", "guarantee", "note"} for row in result["bounds"].values()
     )
-    assert "A search by cross-validation chose the kernel, the scaling, nu and gamma" in " ".join(
-        result["notes"]
+    assert (
+        "A search by cross-validation chose the kernel, any further scaling, nu and gamma"
+        in " ".join(result["notes"])
     )
 
 
@@ -150,6 +151,8 @@ def test_standard_input(tmp_path):
         ("certify train.csv --positive ill", "'sick', 'well'"),
         ("certify train.csv --sensitivity 90", "0.9 or 90%"),
         (f"certify train.csv {FIXED} --sensitivity 0.99", "needs at least 301 rows"),
+        ("certify train.csv --threshold 0.2 --nu 0.3", "only the default model"),
+        ("certify train.csv --threshold 0.2 --sensitivity 0.9", "leave out --threshold"),
         ("certify train.csv --sensitivity 0.9 --save-libsvm model", "threshold"),
         ("certify train.csv --scoring sharpness", "sharpness"),
         ("certify train.csv -c 1 --nu 0.3", "Give only one"),
@@ -171,3 +174,26 @@ def test_labels_stay_text_in_csv_and_in_a_plot(tmp_path):
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
     rows = csv.DictReader(io.StringIO(run("predict model odd.csv").stdout))
     assert {row["prediction"] for row in rows} == {"'=1+1", names["well"]}
+
+
+def test_a_threshold_is_about_the_positive_class_and_is_saved():
+    result = report("certify train.csv --positive sick --threshold 0.05 --save model.svmb")
+    assert result["settings"]["threshold"] == 0.05
+    run("predict model.svmb train.csv --scores --out answers.csv")
+    answers = pd.read_csv("answers.csv")
+    assert answers["probability"].between(0.05, 0.5).any()
+    assert (answers["prediction"] == "sick").equals(answers["probability"] > 0.05)
+    assert (answers["prediction"] == "sick").equals(answers["score"] > 0)
+
+
+@pytest.mark.parametrize("flags", ["", "--threshold 0.1", "--label site"])
+def test_the_default_saved_for_libsvm_gives_its_answers_there(flags):
+    svmutil = pytest.importorskip("libsvm.svmutil")
+    run(f"certify train.csv {flags} --save-libsvm model --save model.svmb")
+    labels, rows = svmutil.svm_read_problem("model.data")
+    theirs = svmutil.svm_predict(labels, rows, svmutil.svm_load_model("model"), "-q")[0]
+    run("predict model.svmb train.csv --out answers.csv")
+    names = pd.read_csv("model.labels", index_col="number")["label"]
+    assert (
+        names[list(map(int, theirs))].tolist() == pd.read_csv("answers.csv")["prediction"].tolist()
+    )

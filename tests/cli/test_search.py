@@ -79,3 +79,10 @@ def test_a_scorer_of_one_class_takes_labels_that_are_words(scoring, tmp_path):
     on_numbers = default_pipeline(gamma=1.0, scoring=scoring, random_state=0).fit(X, y)
     assert found["scoring"] == scoring
     assert found["score"] == pytest.approx(on_numbers["svm"].best_score_)
+
+
+def test_the_automatic_kernel_shows_a_grid_of_log_loss_for_each_recipe():
+    text = run("search train.csv --kernel auto").stdout
+    assert "laplacian, ranks: cross-validated log loss" in text
+    assert "rbf: cross-validated log loss" in text
+    assert text.count("*") == 2  # the winner, and the key

@@ -26,7 +26,7 @@ def test_a_cost_does_not_go_with_the_settings_of_nu(settings):
 @pytest.mark.parametrize(
     ("settings", "ending"),
     [
-        ({}, "chose the kernel, the scaling, nu and gamma for the best log loss."),
+        ({}, "chose the kernel, any further scaling, nu and gamma for the best log loss."),
         ({"kernel": "rbf"}, "chose nu and gamma."),
         ({"nu": "auto"}, "chose gamma."),
         ({"gamma": "scale"}, "chose nu."),

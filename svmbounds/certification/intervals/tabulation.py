@@ -9,7 +9,13 @@ from scipy.stats import rankdata
 from sklearn.metrics import roc_curve
 
 from svmbounds._core.arrays import Floats
-from svmbounds.certification.measure_results import Breakdown, CalibrationCurve, Measures, RocCurve
+from svmbounds.certification.measure_results import (
+    Breakdown,
+    CalibrationCurve,
+    DecisionCurve,
+    Measures,
+    RocCurve,
+)
 from svmbounds.certification.measures.answers import Answers, Mask
 from svmbounds.certification.resampling.holdout import HoldOut, Shares
 from svmbounds.certification.resampling.out_of_fold import FOLDS
@@ -22,6 +28,7 @@ MOST_SUBGROUPS = 50
 _OF_EACH_CLASS = ("sensitivity", "specificity", "ppv", "npv", "auc", "f1")
 _ROC_POINTS = 200
 _CALIBRATION_BINS = 10
+_THRESHOLDS = np.arange(100) / 100
 _WITHIN_ONE_GROUP = (
     "it is about this group alone, as predicted by a model trained on the others, and takes its "
     "rows to be independent"
@@ -58,6 +65,7 @@ def tabulate(
     for code in range(known if known > 2 else 0):
         measures = evaluation.about(positive=code).measures(delta, _OF_EACH_CLASS)
         each_class.append(Breakdown(labels[code], int((answers.truth == code).sum()), measures))
+    risks = _pooled_risks(answers)
     return Measures(
         by_name=evaluation.measures(delta),
         rows=len(answers.truth),
@@ -68,7 +76,8 @@ def tabulate(
         subgroups=_break_down(evaluation, subgroups, delta),
         groups=_each_group(evaluation, delta),
         roc=_roc(answers),
-        calibration=_calibration(answers),
+        calibration=risks and _calibration(*risks),
+        decision_curve=risks and _decision_curve(*risks),
     )
 
 
@@ -121,12 +130,25 @@ def _roc(answers: Answers) -> RocCurve | None:
     return RocCurve(*map(tuple, points[:, kept].round(4).tolist()))
 
 
-def _calibration(answers: Answers) -> CalibrationCurve | None:
+def _pooled_risks(answers: Answers) -> tuple[Floats, Mask, Floats] | None:
     if answers.positive is None or (probabilities := answers.predictions.probabilities) is None:
         return None
-    predicted, positive, weights = _pooled(answers, probabilities[..., answers.positive])
-    if not len(predicted):
-        return None
+    pooled = _pooled(answers, probabilities[..., answers.positive])
+    return pooled if len(pooled[0]) else None
+
+
+def _decision_curve(predicted: Floats, positive: Mask, weights: Floats) -> DecisionCurve:
+    passed = np.searchsorted(_THRESHOLDS, predicted)  # how many thresholds lie below each risk
+    counts = [
+        np.bincount(passed, weights * side, len(_THRESHOLDS) + 1) for side in (positive, ~positive)
+    ]
+    at_least = np.cumsum(np.array(counts)[:, ::-1], axis=1)[:, ::-1] / weights.sum()
+    (true, false), odds = at_least, _THRESHOLDS / (1 - _THRESHOLDS)
+    benefits = [_THRESHOLDS, true[1:] - false[1:] * odds, true[0] - false[0] * odds]
+    return DecisionCurve(*map(tuple, np.round(benefits, 6).tolist()))
+
+
+def _calibration(predicted: Floats, positive: Mask, weights: Floats) -> CalibrationCurve:
     edges = np.quantile(predicted, np.linspace(0, 1, _CALIBRATION_BINS + 1)[1:-1])
     bins = np.unique(np.searchsorted(edges, predicted), return_inverse=True)[1]
     sums = np.array([np.bincount(bins, weights * values) for values in (predicted, positive)])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from svmbounds.certification.results import Findings
 
-from . import analyses, sentences, tables
+from . import analyses, risks, sentences, tables
 from .origin import UNKNOWN, Origin
 from .paragraph import methods
 
@@ -48,6 +48,8 @@ def _content(findings: Findings, origin: Origin) -> dict[str, Any]:
         {
             "found": found,
             "drawing": basis.drawing,
+            "calibration": risks.calibration_note(findings, found),
+            "decisions": found.decision_curve and risks.decision_plot(found.decision_curve),
             "measures": tables.measures(found, tables.shown(found), basis, findings.delta, origin),
             "notes": tables.measure_notes(found),
             "confusion": tables.confusion(found, basis),
@@ -66,7 +68,14 @@ def _content(findings: Findings, origin: Origin) -> dict[str, Any]:
         "task": sentences.task(findings, origin),
         "warnings": list(map(origin.reword, findings.warnings)),
         "remarks": list(
-            filter(None, (sentences.few_groups(findings), sentences.weighting(findings)))
+            filter(
+                None,
+                (
+                    sentences.few_groups(findings),
+                    sentences.weighting(findings),
+                    risks.population(findings),
+                ),
+            )
         ),
         "results": results,
         "class_errors": None if findings.metrics else tables.class_errors(findings),

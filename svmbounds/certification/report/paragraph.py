@@ -7,7 +7,7 @@ from svmbounds.certification.measure_results import Measures
 from svmbounds.certification.measures.definitions import MEASURES
 from svmbounds.certification.results import Findings, Procedure
 
-from . import sentences
+from . import risks, sentences
 from .origin import UNKNOWN, Origin
 from .references import Citations
 from .words import counted, listed
@@ -73,6 +73,8 @@ def _model(findings: Findings, origin: Origin, cite: Citations) -> Iterator[str]
     yield f"The classifier was {name}{f' with {settings}' if settings else ''}{inside}."
     if origin.training:
         yield origin.training
+    yield from risks.methods(findings, cite)
+    yield from filter(None, [risks.population(findings)])
     if procedure is None:
         return
     if procedure.steps:

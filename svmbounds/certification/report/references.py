@@ -10,6 +10,8 @@ SOURCES = {
     "nu-svm": "B. Schölkopf, A. J. Smola, R. C. Williamson and P. L. Bartlett. New support vector "
     "algorithms. Neural Computation 12, 2000.",
     "c-svm": "C. Cortes and V. Vapnik. Support-vector networks. Machine Learning 20, 1995.",
+    "platt": "J. Platt. Probabilistic outputs for support vector machines and comparisons to "
+    "regularized likelihood methods. Advances in Large Margin Classifiers, 1999.",
     "optimism": "I. Tsamardinos, E. Greasidou and G. Borboudakis. Bootstrapping the out-of-sample "
     "predictions for efficient and accurate cross-validation. Machine Learning 107, 2018.",
     "neyman-pearson": "X. Tong, Y. Feng and J. J. Li. Neyman-Pearson classification algorithms and "

@@ -208,7 +208,7 @@ def at_stated_prevalence(findings: Findings) -> list[str]:
     titles = [
         MEASURES[name].title for name in names if MEASURES[name].depends_on_prevalence(classes)
     ]
-    return titles + ["calibration curve"] * bool(found and found.calibration)
+    return titles + ["calibration curve", "decision curve"] * bool(found and found.calibration)
 
 
 def few_groups(findings: Findings) -> str:

@@ -10,7 +10,7 @@ from svmbounds.bounds.wording import confidence, percent
 from svmbounds.certification.measure_results import Measures, Verdict
 from svmbounds.certification.results import Findings, Score
 
-from . import analyses, sentences, tables
+from . import analyses, risks, sentences, tables
 from .origin import UNKNOWN, Origin
 from .tables import Basis, Table
 from .words import span
@@ -42,7 +42,13 @@ def as_text(findings: Findings, origin: Origin = UNKNOWN, *, verbose: bool = Fal
                 findings.requirements, tables.basis_of(findings), findings.delta, origin
             )
         ),
-        _lines([sentences.few_groups(findings), sentences.weighting(findings)]),
+        _lines(
+            [
+                sentences.few_groups(findings),
+                sentences.weighting(findings),
+                risks.population(findings),
+            ]
+        ),
         *(
             _measures(found, basis, findings.delta, origin, aim, verbose=verbose)
             for basis, found in tables.all_measures(findings)

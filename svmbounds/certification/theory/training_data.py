@@ -66,7 +66,11 @@ def _examine_on_training_rows(parts: PipelineParts, sample: Sample) -> Solution:
     if not np.array_equal(support_classes, seen.codes[svm.support_]):
         raise NotTheTrainingRowsError("its support vectors have other labels than their rows")
     stores_vectors = kernel_facts(svm.kernel).has_formula
-    if stores_vectors and not nearly_equal(svm.support_vectors_, seen.X[svm.support_]):
+    if (
+        stores_vectors
+        and len(svm.support_)
+        and not nearly_equal(svm.support_vectors_, seen.X[svm.support_])
+    ):
         raise NotTheTrainingRowsError("its support vectors differ from their rows")
 
     solution = examine(svm, seen)

@@ -71,11 +71,14 @@ def prepare_search(
     rows = choose_rows(weighed.members, max_rows, rng)
     weights = checked_weights(sample_weight, len(y))
     splits = make_splits(cv, X, y, _checked_groups(groups, len(y)), rows, rng)
+    nu_limit = 1.0
     if not any_folds:
         _check_trainable(splits, y[rows])
-    # A fold can hold less of a rare class than the whole does.
-    folds = (weigh_labels(y[rows[t]], weights[rows[t]], template.class_weight) for t, _ in splits)
-    limits = (part.largest_nu(template.fit_intercept) for part in (weighed, *folds))
+    if not (any_folds or template.relative_nu):
+        # A fold can hold less of a rare class than the whole does.
+        trains = (rows[train] for train, _ in splits)
+        folds = (weigh_labels(y[own], weights[own], template.class_weight) for own in trains)
+        nu_limit = min(part.largest_nu(template.fit_intercept) for part in (weighed, *folds))
     # Only the unit of the grid comes from this selection. Each fold makes its own.
     seen = X if select is None else FeatureSelector(select).fit_transform(X, y)
     labels = np.searchsorted(weighed.classes, y[rows])
@@ -89,7 +92,7 @@ def prepare_search(
         sample_weight=weights[rows],
         splits=splits,
         class_weights=weighed.class_weights,
-        nu_limit=1.0 if template.relative_nu or any_folds else min(limits),
+        nu_limit=nu_limit,
         gamma_scale=scale_gamma(str(template.kernel), seen, weighed.weights),
         representation=totals / np.bincount(labels, weights[rows]),
     )

@@ -1,0 +1,87 @@
+"""What the report says and draws about a model's probabilities."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from svmbounds.bounds.wording import percent
+from svmbounds.certification.measure_results import DecisionCurve, Measures
+from svmbounds.certification.measures.definitions import MEASURES
+from svmbounds.certification.results import Findings
+
+from .references import Citations
+from .words import span, value
+
+_SCALINGS = {
+    "ranks": "each fit added to every feature its standardised rank, and weighted the sum",
+    "relevance": "each fit weighted every feature",
+}
+# The ends of an axis that has four round steps.
+_AXIS_ENDS = np.outer(10.0 ** np.arange(-4, 1), [0.2, 0.4, 0.8, 1.2]).ravel()
+
+
+def _is_default(findings: Findings) -> bool:
+    return "scaling" in findings.settings
+
+
+def methods(findings: Findings, cite: Citations) -> Iterator[str]:
+    """Say how the default model was trained and calibrated."""
+    if not _is_default(findings):
+        return
+    scaling = _SCALINGS.get(findings.settings["scaling"])
+    scaled = f"; {scaling} by its association with the label" if scaling else ""
+    yield f"The classes had equal weight in training{scaled}."
+    pairs = " for each pair of classes" * (len(findings.classes) > 2)
+    yield (
+        f"Its probabilities came from Platt's sigmoid{cite('platt')}, fitted{pairs} to out-of-fold "
+        "scores as one of the searched settings."
+    )
+
+
+def population(findings: Findings) -> str:
+    """Say whom the probabilities are for, where the rows were sampled by class."""
+    if not (findings.reweighted and _is_default(findings) and findings.metrics):
+        return ""
+    remedy = "multiply each by its class's stated share over its share of the rows, and rescale"
+    if len(findings.classes) == 2:
+        own, other = sorted(findings.classes, key=lambda c: c.label != findings.metrics.positive)
+        factor = own.share / other.share * other.rows / own.rows
+        remedy = (
+            f"where {percent(own.share)} are {own.label!r} and not "
+            f"{percent(own.rows / findings.rows)}, multiply their odds by "
+            f"{factor:.3g}; the fewest errors are then at a threshold of {1 / (1 + factor):.3g}"
+        )
+    return (
+        "The model's probabilities, and any threshold, are for a population like the training "
+        f"rows, and are judged as they stand. For the stated one, {remedy}."
+    )
+
+
+def calibration_note(findings: Findings, found: Measures) -> str:
+    facts = [
+        f"{MEASURES[name].title.capitalize()} {value(name, one.estimate)} ({span(name, *ends)})."
+        for name in ("calibration-slope", "observed-expected")
+        if (one := found.get(name)) and one.estimate is not None and (ends := one.interval)
+    ]
+    search = findings.procedure and findings.procedure.search
+    if _is_default(findings) and found is findings.metrics and search and not search["nested"]:
+        facts.append("The sigmoid was fitted on these rows, so only new rows can show it wrong.")
+    return " ".join(facts)
+
+
+def decision_plot(curve: DecisionCurve) -> dict[str, Any]:
+    """Give the axes' ends and the lines, up to the threshold at which the benefit is gone."""
+    thresholds, benefit = np.array(curve.thresholds), np.array(curve.net_benefit)
+    prevalence = curve.treating_all[0]
+    useful = thresholds[benefit <= prevalence / 20].min(initial=1)
+    right, top = (
+        _AXIS_ENDS[np.searchsorted(_AXIS_ENDS, end)] for end in (max(useful, 0.2), prevalence)
+    )
+    right = min(right, 1)
+    shown = thresholds <= right
+    lines = {
+        name: np.column_stack([thresholds / right, 1 - np.array(values) / top])[shown]
+        for name, values in (("all", curve.treating_all), ("model", benefit))
+    }
+    return {"right": right, "top": top, "lines": lines}
