@@ -98,7 +98,9 @@ class CalibratedNuSVC(NuSVC):
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
         super()._fit(X, y, sample_weight)
         pairs, sigmoids = list(combinations(self.classes_.tolist(), 2)), self.sigmoids or {}
-        if len(pairs) == len(sigmoids) and self.classes_.tolist() == list(range(len(self.classes_))):
+        if len(pairs) == len(sigmoids) and self.classes_.tolist() == list(
+            range(len(self.classes_))
+        ):
             pairs = sorted(sigmoids)  # `cross_val_predict` numbers the classes.
         if unknown := [pair for pair in pairs if pair not in sigmoids]:
             raise ValueError(

@@ -61,7 +61,7 @@ def test_the_curves_are_drawn_through_their_points(certificate):
     tags = Page(certificate.to_html()).tags
     drawn = [attributes["points"] for tag, attributes in tags if tag == "polyline"]
     curves = (certificate.metrics.roc, certificate.metrics.calibration)
-    for points, curve in zip(drawn, curves, strict=True):
+    for points, curve in zip(drawn[:2], curves, strict=True):
         xs, ys = np.array([point.split(",") for point in points.split()], dtype=float).T / 100
         assert np.array([xs, 1 - ys]) == pytest.approx(np.array([*vars(curve).values()]), abs=1e-4)
 
@@ -133,8 +133,8 @@ def test_the_methods_tell_the_folds_auc_from_the_test_sets(certificate):
 def test_the_page_names_all_that_a_prevalence_changes():
     weighted = sb.certify(LogisticRegression(), X, y, prevalence={1: 0.1})
     text = Page(weighted.to_html()).text
-    assert "The error, PPV, NPV, Brier score, calibration slope, observed/expected and" in text
-    assert "calibration curve are at the stated prevalence" in text
+    assert "The error, PPV, NPV, Brier score, calibration slope, observed/expected," in text
+    assert "calibration curve and decision curve are at the stated prevalence" in text
 
 
 def test_the_curve_says_that_it_lacks_the_allowance_for_a_search(certificate):

@@ -21,15 +21,9 @@ def search(tmp_path):
     return lambda *options: CliRunner().invoke(main, ["search", str(path), *map(str, options)])
 
 
-def test_it_prints_and_draws_the_winner_that_certify_would_train(search, tmp_path):
+def test_it_prints_and_draws_the_winner_that_certify_would_train_with_that_kernel(search, tmp_path):
     result = search("--plot", tmp_path / "grid.png")
-    best = (
-        default_pipeline(
-            kernel="rbf",
-        )
-        .fit(X, y)["svm"]
-        .best_params_
-    )
+    best = default_pipeline(kernel="rbf").fit(X, y)["svm"].best_params_
     assert result.stdout.startswith(f"Best: nu = {best['nu']:g}, gamma = {best['gamma']:g} ")
     assert "* the winner" in result.stdout
     assert (tmp_path / "grid.png").read_bytes().startswith(b"\x89PNG")
@@ -81,8 +75,8 @@ def test_a_scorer_of_one_class_takes_labels_that_are_words(scoring, tmp_path):
     assert found["score"] == pytest.approx(on_numbers["svm"].best_score_)
 
 
-def test_the_automatic_kernel_shows_a_grid_of_log_loss_for_each_recipe():
-    text = run("search train.csv --kernel auto").stdout
+def test_the_automatic_kernel_shows_a_grid_of_log_loss_for_each_recipe(search):
+    text = search("--kernel", "auto").stdout
     assert "laplacian, ranks: cross-validated log loss" in text
     assert "rbf: cross-validated log loss" in text
     assert text.count("*") == 2  # the winner, and the key

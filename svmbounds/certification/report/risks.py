@@ -45,7 +45,8 @@ def population(findings: Findings) -> str:
         return ""
     remedy = "multiply each by its class's stated share over its share of the rows, and rescale"
     if len(findings.classes) == 2:
-        own, other = sorted(findings.classes, key=lambda c: c.label != findings.metrics.positive)
+        positive = findings.metrics.positive
+        own, other = sorted(findings.classes, key=lambda one: one.label != positive)
         factor = own.share / other.share * other.rows / own.rows
         remedy = (
             f"where {percent(own.share)} are {own.label!r} and not "

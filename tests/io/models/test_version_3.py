@@ -8,6 +8,7 @@ import pytest
 
 import svmbounds as sb
 from tests.cli.running import run
+from tests.release.test_release import holds
 
 from .test_version_2 import index_of
 
@@ -29,4 +30,12 @@ def test_a_kept_certificate_reads_back_whole_and_still_reports():
     assert list(certificate.interval) == stored["interval"]
     assert certificate.metrics["brier"].high == stored["metrics"]["brier"]["high"]
     assert certificate.settings["threshold"] == 0.4
-    assert "Calibration" in certificate.to_html()
+    assert "Decision curve" in certificate.to_html()
+    for key in ("latest", "comparisons", "importance", "requirements"):
+        assert stored[key]
+        assert holds(certificate.to_dict()[key], stored[key])
+
+
+def test_a_kept_layout_has_its_groups_and_time():
+    layout = sb.load(KEPT / "risk.svmb").layout_
+    assert (layout.groups, layout.group_pattern, layout.time) == ("sample", "(.+)_", "day")
