@@ -2,8 +2,10 @@
 PYTHON ?= python3
 # Rätsch's thirteen data sets, which cannot be shipped. Without them their rows are left out.
 DATA ?= ../shared/raetsch
+# The same for TabMini: a NAME.csv.gz for each table, with the label in the column "target".
+TABMINI ?= ../shared/tables/tabmini
 
-.PHONY: demo test test-quick lint docs benchmark figures audit
+.PHONY: demo test test-quick lint docs benchmark figures audit quality
 
 demo: .venv/installed
 	.venv/bin/svmbounds certify --example breast-cancer
@@ -42,6 +44,10 @@ figures: .venv/installed
 audit: .venv-audit/installed
 	.venv-audit/bin/python validation/audit.py $(if $(wildcard $(DATA)),--data $(DATA))
 	.venv-audit/bin/python plots/audit.py
+
+quality: .venv-audit/installed
+	.venv-audit/bin/python validation/quality.py $(if $(wildcard $(DATA)),--raetsch $(DATA)) \
+		$(if $(wildcard $(TABMINI)),--tabmini $(TABMINI))
 
 .venv/installed: PACKAGE = .
 .venv-test/installed: PACKAGE = .[test,lint]
