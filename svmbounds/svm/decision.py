@@ -17,7 +17,7 @@ from .threads import SERIAL, Threads, slices
 SIGNS_ONLY = math.inf  # as a tolerance
 SCORE_TOLERANCE = 1e-6  # in margins; a hundredth of the default KKT gap
 
-_BLOCK_VALUES = 2**18
+_BLOCK_VALUES = 2**21
 _LEAST_BLOCK_ROWS = 128
 _MOST_WEIGHTS = 2**22
 
