@@ -30,6 +30,7 @@ smartquotes = False  # Quotation marks mostly enclose values to be typed.
 
 html_theme = "pydata_sphinx_theme"
 html_title = project
+html_sidebars = {root_doc: []}
 html_show_copyright = html_copy_source = False
 
 

@@ -138,7 +138,7 @@ def test_the_page_names_all_that_a_prevalence_changes():
 
 
 def test_the_curve_says_that_it_lacks_the_allowance_for_a_search(certificate):
-    searched = sb.certify(GridSearchCV(LogisticRegression(), {"C": [0.01, 1]}), X, y)
+    searched = sb.certify(GridSearchCV(LogisticRegression(), {"tol": [0.1, 1e-4]}), X, y)
     assert "no allowance for the search" in searched.to_html()
     assert "no allowance for the search" not in certificate.to_html()
 
