@@ -30,6 +30,8 @@ smartquotes = False  # Quotation marks mostly enclose values to be typed.
 
 html_theme = "pydata_sphinx_theme"
 html_title = project
+html_static_path = ["_static"]
+html_css_files = ["manual.css"]
 html_sidebars = {root_doc: []}
 html_show_copyright = html_copy_source = False
 
