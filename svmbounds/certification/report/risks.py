@@ -65,10 +65,14 @@ def calibration_note(findings: Findings, found: Measures) -> str:
         for name in ("calibration-slope", "observed-expected")
         if (one := found.get(name)) and one.estimate is not None and (ends := one.interval)
     ]
+    return " ".join(filter(None, [*facts, calibration_caveat(findings, found)]))
+
+
+def calibration_caveat(findings: Findings, found: Measures) -> str:
     search = findings.procedure and findings.procedure.search
     if _is_default(findings) and found is findings.metrics and search and not search["nested"]:
-        facts.append("The sigmoid was fitted on these rows, so only new rows can show it wrong.")
-    return " ".join(facts)
+        return "The sigmoid was fitted on these rows, so only new rows can show it wrong."
+    return ""
 
 
 def decision_plot(curve: DecisionCurve) -> dict[str, Any]:

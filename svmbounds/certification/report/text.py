@@ -3,6 +3,7 @@
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from tabulate import tabulate
 
@@ -50,7 +51,15 @@ def as_text(findings: Findings, origin: Origin = UNKNOWN, *, verbose: bool = Fal
             ]
         ),
         *(
-            _measures(found, basis, findings.delta, origin, aim, verbose=verbose)
+            _measures(
+                found,
+                basis,
+                findings.delta,
+                origin,
+                aim,
+                risks.calibration_caveat(findings, found),
+                verbose=verbose,
+            )
             for basis, found in tables.all_measures(findings)
         ),
         _table(tables.class_errors(findings)) if verbose or not findings.metrics else "",
@@ -105,16 +114,16 @@ def _measures(
     delta: float,
     origin: Origin,
     aim: str = "error",
+    caveat: str = "",
     *,
     verbose: bool = False,
 ) -> str:
     """Write the measures, the confusion matrix, and each class, subgroup or group."""
+    table = tables.measures(
+        found, tables.shown(found, aim, brief=not verbose), basis, delta, origin
+    )
     parts = [
-        _table(
-            tables.measures(
-                found, tables.shown(found, aim, brief=not verbose), basis, delta, origin
-            )
-        ),
+        _table(replace(table, notes=[*table.notes, caveat]) if caveat else table),
         _notes(tables.measure_notes(found)) if verbose else "",
         _table(tables.confusion(found, basis, 12 if verbose else 6)),
         *map(_table, tables.breakdowns(found, basis, delta, origin, brief=not verbose)),
