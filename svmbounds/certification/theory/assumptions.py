@@ -133,7 +133,7 @@ def _against_fixed_problem(fit: Fit) -> list[str]:
         objections.append("a nu relative to its limit depends on the sizes of the classes")
     objections += _against_recovered_settings(fit)
     if getattr(svm, "class_weight", None) == "balanced":
-        objections.append('class_weight="balanced" depends on these rows')
+        objections.append("balanced class weights depend on these rows")
     if _is_weighted(fit):
         objections.append("the rows have sample weights")
     return objections
