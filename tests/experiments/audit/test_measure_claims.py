@@ -48,8 +48,10 @@ def test_the_truths_are_scikit_learns_as_losses(trial):
         "auc-difference": baseline_auc - auc,
     }
     assert {name: claims[name].truth for name in expected} == pytest.approx(expected)
-    habits = {name for name, claim in claims.items() if claim.guarantee == "unproved"}
-    assert habits == {"auc-delong", "error-difference-t"}
+    assert {name for name, claim in claims.items() if claim.guarantee == "unproved"} == {
+        *("auc-delong", "error-difference-t", "average-precision", "average-precision-difference"),
+        *("lr+-difference", "lr--difference", "test-lr+-difference", "test-lr--difference"),
+    }
 
 
 def test_the_yardstick_is_the_spread_of_the_auc_on_as_many_fresh_rows(trial):
