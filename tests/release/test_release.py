@@ -37,7 +37,8 @@ def holds(now, then):
         return all(holds(now[key], value) for key, value in then.items())
     if isinstance(then, list):
         return len(now) == len(then) and all(map(holds, now, then))
-    return now == then
+    # A sentence now has a minus that Windows-1252 can write.
+    return now == (then.replace("−", "-") if isinstance(then, str) and " −" in then else then)
 
 
 @pytest.mark.parametrize("kind", KINDS)
