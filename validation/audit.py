@@ -24,7 +24,7 @@ if __name__ == "__main__":
     if "--measures" in options:
         options.remove("--measures")
         names = [*(one.name for one in choose_scenarios() if one.measures), *POOLS_WITH_MEASURES]
-        options += [f"--trials={TRIALS_OF_MEASURES}", *(f"--only={name}" for name in names)]
+        options += [f"--trials={TRIALS_OF_MEASURES}", *(f"--scenario={name}" for name in names)]
         out /= "measures"
     command = [sys.executable, "-m", "svmbounds", "audit", "--out", out, *options]
     with tempfile.TemporaryDirectory() as folder:
