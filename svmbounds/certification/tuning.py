@@ -31,9 +31,11 @@ class Dependence(NamedTuple):
 # Labels that no repeat changes are as good as a test set's.
 OF_LABELS = Dependence(1.0, 1.5, 1.6, 1.8)
 # A row that only some repeats call positive raises r, although it is right or wrong in all alike.
-OF_PREDICTIVE_VALUES = Dependence(1.0, 0.6, 1.6, 1.8)
+OF_PREDICTIVE_VALUES = Dependence(1.0, 0.4, 1.6, 1.8)
 # A score moves with every training row even where no label does, so a small r means more.
 OF_SCORES = Dependence(1.2, 2.0, 2.0, 2.0)
+# A slope is steep where a model's risks happen to suit the very rows that the folds share.
+OF_SLOPES = Dependence(2.0, 0.0, 2.0, 2.0)
 # Two models differ on the rows near their boundaries, which are those that a refit changes.
 OF_DIFFERENCES_IN_LABELS = Dependence(2.0, 0.0, 2.0, 2.0)
 # Here r is that of the less stable model, which the folds misjudge the most.
@@ -63,6 +65,10 @@ IMAGINED_RESIDUAL = 0.7
 # The folds of a model that knows nothing tend to rank worse than chance, as the model itself does
 # not. This share of the shortfall counts as a gain of the final model.
 WORSE_THAN_CHANCE = 0.5
+# A model that knows nothing looks good by favouring the class that happens to be commoner in the
+# sample: a choice between two. So its upper end is taken at δ/2, if its error is within this many
+# standard errors of a coin's and it gives one answer to more than this share of the rows.
+NEAR_A_COIN, FAVOURED_SHARE = 3.0, 0.6
 # Standard errors between a fixed ν and the one that leaves no margin. Beyond the first, refusals
 # hardly matter. Below the last, the exact allowance grows without limit, and no more is needed.
 FAR_FROM_REFUSAL, NEAR_REFUSAL, NEAREST_TO_REFUSAL = 2.0, 1.5, 1.0

@@ -80,9 +80,9 @@ def difference(first: Evaluation, second: Evaluation, name: str) -> Difference:
     step = (one.measure.step + other.measure.step) / 2
     influence, weights = one.influence - other.influence, one.weights + other.weights
     precision = Precision.of(influence, step, one.answers.groups, weights)
-    rule, apart = tuning.OF_DIFFERENCES_IN_LABELS, 1.0
+    rule, apart = tuning.OF_DIFFERENCES_IN_LABELS, _apart(one, other)
     if one.definition.needs != "labels":
-        rule, apart = tuning.OF_DIFFERENCES_IN_SCORES, _rank_distance(one, other)
+        rule = tuning.OF_DIFFERENCES_IN_SCORES
         if len(influence) > 1:  # Which pairs share a fold is a matter of luck too.
             luck = np.nansum(influence, axis=1).var(ddof=1) / len(influence)
             precision = replace(precision, variance=precision.variance + float(luck))
@@ -117,9 +117,14 @@ def _widened(
     return float(distance + max(better.learning - worse.learning, 0.0) + worse.search_doubt)
 
 
-def _rank_distance(*pair: Estimator) -> float:
-    """Take the root mean square difference between a row's two ranks, as a share of the rows."""
-    answers = pair[0].answers
+def _apart(*pair: Estimator) -> float:
+    """Say how far two models differ on an imagined row, in steps."""
+    definition, answers = pair[0].definition, pair[0].answers
+    if definition.needs == "labels":  # The row is of any class, and the step is the heaviest's.
+        weights = np.unique(pair[0].weights[pair[0].weights > 0])
+        return float(np.sqrt(np.mean(weights**2)) / weights.max())
+    if not definition.scale.better:  # Models that rank alike can differ fully in calibration.
+        return 1.0
     scores = [one.answers.predictions.scores_for(answers.positive or 0) for one in pair]
     first, second = (stats.rankdata(np.asarray(one)[answers.tested]) for one in scores)
     typical = float(np.sqrt(np.mean((first - second) ** 2))) / len(first)

@@ -18,6 +18,7 @@ from svmbounds.certification.measures.precision import Precision, binomial_inter
 from svmbounds.certification.resampling.allowances import (
     Allowances,
     learning_gain,
+    may_only_favour_a_class,
     variation_between_fits,
 )
 from svmbounds.certification.resampling.cross_validation import CrossValidation
@@ -36,7 +37,8 @@ FAILED_THE_AUDIT = "in some of the audit's scenarios this interval misses too of
 class Estimator:
     """All of one measure's work that does not depend on δ. Its `interval` is for the loss.
 
-    `weights` says how much each row matters, and `dependence` is the factor for the folds.
+    `weights` says how much each row matters, and `dependence` is the factor for the folds. The
+    upper end is taken at δ/`choices`.
     """
 
     definition: Definition
@@ -48,6 +50,7 @@ class Estimator:
     dependence: float = 1.0
     allowances: Allowances = Allowances()  # noqa: RUF009 - it is immutable
     discounted_mistakes: float = 0.0
+    choices: int = 1
     exact: Exact | None = None
 
     @property
@@ -72,6 +75,12 @@ class Estimator:
     def interval(self, delta: float) -> Interval:
         if self.exact:
             return self.exact.interval(delta)
+        low, high = self._two_sided(delta)
+        return Interval(
+            low, self._two_sided(delta / self.choices).high if self.choices > 1 else high
+        )
+
+    def _two_sided(self, delta: float) -> Interval:
         loss, limits, precision = self.loss, self.definition.scale.limits, self.precision
         if not self.is_bounded:
             variance = (precision.variance + precision.step**2) * precision.few_groups(delta)
@@ -178,10 +187,13 @@ def _for_the_final_model(found: Estimator, folds: CrossValidation) -> Estimator:
         if definition.partial or answers.subgroup is not None:
             learning *= tuning.LEARNING_IN_A_PART
         search, doubt = folds.optimism.allowances(answers, measure) if folds.optimism else (0, 0)
-        distance = folds.distance_to_refusal
+        # A thin margin misplaces the threshold far more than it disorders the scores.
+        distance = folds.distance_to_refusal if definition.needs == "labels" else np.inf
         allowances = Allowances(search, doubt, learning, below, above, excess, distance)
+    rewards_a_favourite = definition.needs == "labels" and not definition.conditions_on
     return replace(
         found,
+        choices=1 + (rewards_a_favourite and may_only_favour_a_class(folds.answers)),
         dependence=definition.dependence.factor(found.precision.instability),
         allowances=allowances,
         discounted_mistakes=tuning.DISCOUNTED_MISTAKES * definition.partial,

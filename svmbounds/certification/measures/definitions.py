@@ -225,7 +225,7 @@ MEASURES = {
         risks.calibration_slope,
         Scale(lambda slope: slope, 0, (-np.inf, np.inf)),
         needs="probabilities",
-        dependence=tuning.OF_SCORES,
+        dependence=tuning.OF_SLOPES,
     ),
     "observed-expected": Definition(
         "observed/expected",
@@ -235,6 +235,7 @@ MEASURES = {
         dependence=tuning.OF_SCORES,
     ),
 }
+OF_EACH_CLASS = ("sensitivity", "specificity", "ppv", "npv", "auc", "f1")
 
 
 def aimed_at(scoring: str) -> str:

@@ -10,7 +10,7 @@ from svmbounds.certification.predictions import Predictions
 
 from .answers import Answers, Linearised, UnavailableError
 
-# Rows are compared within their folds only if this share of each side then meets the other side.
+# Rows are compared within their folds only if this share of one side then meets the other side.
 _LEAST_SHARE_COMPARED = 0.9
 _NO_WEIGHT = 1e-12
 
@@ -96,15 +96,16 @@ def _folds_allow_it(answers: Answers) -> bool:
     compared = _pairs(answers, answers.predictions, by_fold=True)[1] > _NO_WEIGHT
     met = np.bincount(answers.is_positive, answers.weights * compared.any(axis=0))
     sides = np.bincount(answers.is_positive, answers.weights)
-    return bool(compared.any(axis=1).all() and (met >= _LEAST_SHARE_COMPARED * sides).all())
+    return bool(compared.any(axis=1).all() and (met >= _LEAST_SHARE_COMPARED * sides).any())
 
 
 def imprecision(answers: Answers) -> Linearised:
     """1 - average precision, on each repeat's pooled scores."""
     _rows_of_each_side(answers)
     of_rows = partial(_imprecision_of_rows, answers)
-    weights = answers.weights[answers.is_positive]
-    step = tuning.IMAGINED_IN_PRECISION * weights.max() / weights.sum()
+    # At a low prevalence it is a negative row that weighs the most.
+    heaviest = answers.weights.max() / (answers.weights @ answers.is_positive)
+    step = tuning.IMAGINED_IN_PRECISION * heaviest
     return Linearised(_checked_mean(answers, of_rows(answers.predictions)), of_rows, float(step))
 
 

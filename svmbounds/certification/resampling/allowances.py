@@ -12,6 +12,7 @@ import numpy as np
 from scipy import optimize, special
 
 from svmbounds.bounds import Interval
+from svmbounds.certification import tuning
 from svmbounds.certification.measures.answers import Answers, Linearised
 from svmbounds.certification.predictions import Predictions
 
@@ -78,6 +79,14 @@ def learning_gain(out_of_fold: OutOfFold, answers: Answers, measure: Linearised)
         # The steepest curve that is common: a loss in inverse proportion to the rows.
         return float(measure.loss * (1 - share))
     return float(max((at_half - measure.loss) * np.log(share) / np.log(0.5 / share), 0.0))
+
+
+def may_only_favour_a_class(answers: Answers) -> bool:
+    """Whether a model may know no more than which of two classes is commoner in the sample."""
+    shares = answers.counts / (rows := answers.counts.sum())
+    of_a_coin = np.sort(shares.sum(axis=1))[-2:].mean()
+    is_near = shares.trace() - of_a_coin < tuning.NEAR_A_COIN * 0.5 / np.sqrt(rows)
+    return bool(is_near and shares.sum(axis=0).max() > tuning.FAVOURED_SHARE)
 
 
 def variation_between_fits(

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -167,6 +168,18 @@ def test_an_auc_below_chance_may_be_the_folds_own_doing():
     found = evaluation.Evaluation.of_folds(folds).estimator("auc")
     assert found.loss > 0.7
     assert found.allowances.learning == pytest.approx((found.loss - 0.5) / 2)
+
+
+def test_a_model_that_only_favours_a_class_has_its_upper_end_at_half_of_delta():
+    """Every model answers 0, so that none varies or learns, and 36 of the 80 rows are wrong."""
+    sample = Sample(X, 1 * (np.arange(ROWS) < 36))
+    folds = cross_validate(DummyClassifier(), sample, np.random.default_rng(0), Workers())
+    r = 0.5 / (ROWS * 0.45 * 0.55 + 1)
+    trials = ROWS / (1 + 1.5 * r)
+    low = stats.beta.ppf(DELTA / 2, 0.45 * trials, 0.55 * trials + 1)
+    high = stats.beta.isf(DELTA / 4, 0.45 * trials + 1, 0.55 * trials)
+    found = evaluation.Evaluation.of_folds(folds).estimator("error")
+    assert found.interval(DELTA) == pytest.approx((low, high))
 
 
 NONE = tuning.Dependence(1, 0, 1, 1)

@@ -85,6 +85,18 @@ def test_a_perfect_ranking_leaves_room_below():
     assert 0.85 < low < 0.95
 
 
+def test_at_a_low_prevalence_the_average_precision_allows_for_unseen_negatives():
+    """The scores are unit normals 2 apart, so the true value is an integral."""
+    cuts = stats.norm.isf(np.linspace(0.0005, 0.9995, 1000)) + 2
+    true, false = 0.01 * stats.norm.sf(cuts - 2), 0.99 * stats.norm.sf(cuts)
+    truth, y, misses = np.mean(true / (true + false)), np.repeat([0, 1], 100), 0
+    for rng in map(np.random.default_rng, range(60)):
+        scores = rng.normal(size=200) + 2 * y
+        found = measured(y, 1 * (scores > 1), scores, shares=np.array([0.99, 0.01]))
+        misses += not found["average-precision"].low <= truth <= found["average-precision"].high
+    assert misses <= 3
+
+
 def test_naming_the_other_class_swaps_the_measures():
     y, codes = two_by_two(26, 14, 15, 58)
     scores = codes + np.random.default_rng(0).random(len(y))
