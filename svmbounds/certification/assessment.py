@@ -1,11 +1,13 @@
 """Judging a user's own test rows: one rule for `certify`, `evaluate` and `svmbounds predict`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from . import report
 from .freshness import SeenRows
+from .intervals.evaluation import Evaluation
 from .intervals.requirements import Requirements, checked_requirements, verdicts
 from .intervals.tabulation import evaluation_of, tabulate
 from .measure_results import Measure, Measures, Verdict
@@ -15,7 +17,7 @@ from .report.origin import UNKNOWN, Origin
 from .report.words import span
 from .resampling.holdout import score_test_set
 from .results import Findings, Score
-from .sample import Sample, class_position, positive_class
+from .sample import Sample, class_position, plain_label, positive_class
 
 _ASSUMPTION = "It assumes that these rows were drawn at random and played no part in the model."
 
@@ -78,38 +80,46 @@ def assess(
     """
     requirements = checked_requirements(require, positive)
     held_out, warnings = score_test_set(model, rows, seen, grouped=grouped, whole=whole), []
-    caveats = [_ASSUMPTION, caveat]
+    caveats, prevalence = [_ASSUMPTION, caveat], None
     if saved is not None:
         shares = {one.label: one.share for one in saved.classes}
         prevalence = shares if saved.reweighted else None
         held_out = held_out.compared_with(saved.interval, delta, prevalence)
         held_out = held_out.expecting_classes(shares).objecting(*saved.dependence)
-        expected = {"error": Measure(saved.estimate, *saved.interval, "estimated", "")}
-        if saved.metrics and positive == positive_of(held_out.classes, None, saved):
-            expected |= saved.metrics
-        found = evaluation_of(held_out, positive, prevalence).measures(delta, expected)
-        warnings = list(contradictions(expected, found))
-        if prevalence:
-            caveats += [
-                "The classes count as they occur here, not by the prevalence given to certify."
-            ]
-    evaluation = evaluation_of(held_out, positive)
+    as_certified = evaluation_of(held_out, positive, prevalence)
+    if saved is not None:
+        error = Measure(saved.estimate, *saved.interval, "estimated", "")
+        expected = saved.metrics or Measures({"error": error}, saved.rows, (), None, ())
+        warnings = list(contradictions(expected, as_certified, held_out.labels, delta))
+    if prevalence:
+        caveats += ["The classes count as they occur here, not by the prevalence given to certify."]
+        caveats += ["Only the requirements are judged at that prevalence."] * bool(requirements)
     return Assessment(
         held_out.score(delta, caveat=" ".join(filter(None, caveats))),
-        tabulate(evaluation, held_out.labels, delta),
+        tabulate(evaluation_of(held_out, positive), held_out.labels, delta),
         tuple(warnings),
-        verdicts(requirements, evaluation, delta),
+        verdicts(requirements, as_certified, delta),
     )
 
 
-def contradictions(expected: Mapping[str, Measure], found: Mapping[str, Measure]) -> Iterator[str]:
+def contradictions(
+    expected: Measures, test: Evaluation, labels: Sequence[Any], delta: float, subgroups: Any = None
+) -> Iterator[str]:
     """Warn of the measures whose interval on a test set does not meet the cross-validated one."""
-    apart = []
-    for name, of_folds in expected.items():
-        one, other = found[name].interval, of_folds.interval
-        if one and other and (one.low > other.high or other.low > one.high):
-            title = MEASURES[name].title
-            apart.append(f"its {title} is {span(name, *one)}, against {span(name, *other)}")
+    code = test.answers.positive
+    same_class = code is not None and plain_label(labels[code]) == expected.positive
+    names = [name for name in expected if same_class or not MEASURES[name].of_positive]
+    apart = list(_apart(expected, test.measures(delta, names)))
+    # Classes and subgroups share δ, or one of so many would often differ by chance.
+    if count := len(expected.each_class) + len(expected.subgroups):
+        found = tabulate(test, labels, delta / count, subgroups)
+        for kind, ours, theirs in [
+            ("class", expected.each_class, found.each_class),
+            ("subgroup", expected.subgroups, found.subgroups),
+        ]:
+            for one, other in product(ours, theirs):
+                if one.label == other.label:
+                    apart += _apart(one.measures, other.measures, f" in the {kind} {one.label!r}")
     if apart:
         others = [f"{len(apart) - 3} more measures differ too"] * (len(apart) > 4)
         yield (
@@ -118,3 +128,13 @@ def contradictions(expected: Mapping[str, Measure], found: Mapping[str, Measure]
             "the training rows, or one of the two is not a fresh, independent draw. Do not quote "
             "the cross-validated intervals for rows like them."
         )
+
+
+def _apart(
+    expected: Mapping[str, Measure], found: Mapping[str, Measure], where: str = ""
+) -> Iterator[str]:
+    for name in filter(found.__contains__, expected):
+        one, other = found[name].interval, expected[name].interval
+        if one and other and (one.low > other.high or other.low > one.high):
+            title = MEASURES[name].title
+            yield f"its {title}{where} is {span(name, *one)}, against {span(name, *other)}"

@@ -1,6 +1,6 @@
 """What a reader should know before trusting a certificate's numbers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 from scipy import stats
@@ -8,13 +8,12 @@ from scipy import stats
 from svmbounds.bounds.wording import describe
 from svmbounds.svm.introspection import take_apart
 
-from .assessment import contradictions
 from .checks.features import strange_features
 from .evidence import Evidence
 from .freshness import SeenRows
 from .measure_results import Measures
 from .measures.definitions import MEASURES
-from .results import Row
+from .results import WITHOUT_WEIGHTS, Row
 from .sample import Sample
 from .theory.assumptions import Fit, describe_gap, lacks_its_weights
 from .theory.solution import LARGEST_KKT_GAP
@@ -24,7 +23,7 @@ def cautions(
     evidence: Evidence,
     rows: Mapping[str, Row],
     metrics: Measures,
-    of_test: Measures | None,
+    by_test_set: Iterable[str] | None,
     seen: SeenRows,
 ) -> Iterator[str]:
     """Give the warnings, those that bear on the headline first."""
@@ -35,10 +34,9 @@ def cautions(
         remedy = f" {evidence.doubt.remedy}" if evidence.doubt else ""
         objections = "; ".join(headline.objections)
         yield f"Do not quote the cross-validated interval: {objections}.{remedy}"
-    if of_test is not None:
-        yield from contradictions(metrics, of_test)
-    else:
-        yield from _contradiction(headline, rows["holdout"])
+    if not isinstance(evidence.folds, str) and evidence.folds.untested:
+        yield evidence.folds.untested
+    yield from _contradiction(headline, rows["holdout"]) if by_test_set is None else by_test_set
     if evidence.test is not None:
         yield from strange_features(seen, evidence.test.X, "test", evidence.model)
     yield from _no_better_than_guessing(evidence, metrics)
@@ -128,10 +126,7 @@ def _no_better_than_guessing(evidence: Evidence, metrics: Measures) -> Iterator[
 
 def _doubtful_fit(fit: Fit) -> Iterator[str]:
     if lacks_its_weights(fit):
-        yield (
-            "The model was trained with sample weights, but the refits had none. Pass the same "
-            "sample_weight= to certify."
-        )
+        yield WITHOUT_WEIGHTS
     elif not fit.solution.converged:
         yield "Training stopped at its limit of steps, before it converged. Raise max_iter=."
     elif fit.solution.kkt_gap > LARGEST_KKT_GAP:

@@ -12,6 +12,7 @@ from svmbounds.svm.introspection import describe_settings, final_classifier
 from .analyses.baselines import checked_baselines
 from .analyses.comparison import compare_with_baseline
 from .analyses.importance import check_permutable, importances
+from .assessment import contradictions
 from .cautions import cautions
 from .certificate import Certificate
 from .evidence import Evidence, gather_evidence
@@ -21,7 +22,6 @@ from .intervals.tabulation import checked_subgroups, evaluation_of, tabulate
 from .measure_results import Measure, Measures
 from .measures.definitions import MEASURES
 from .methods import OwnMethods, judged_hold_out, proved_bound, rows_of, with_own_methods
-from .neyman_pearson import about_class
 from .procedure import describe_procedure, out_of_fold_table
 from .refit import takes_kernel_matrix
 from .resampling.disagreement import checked_unlabelled
@@ -180,8 +180,7 @@ def certify(
     requirements = checked_requirements(require, study.positive)
     if importance:
         check_permutable(model, sample)
-    if study.chosen is not None:
-        model = about_class(model, sample.classes.tolist()[study.chosen])
+    model = study.pointed(model)
 
     delta, times, rng = study.delta, study.times, sample.random_generator(random_state)
     unlabelled = None if unlabelled is None else checked_unlabelled(unlabelled, sample)
@@ -195,13 +194,14 @@ def certify(
         rows["holdout"] = replace(
             rows["holdout"], seen=_seen_by_hold_out_model(evidence, sample, seen)
         )
-        tested = score = test_metrics = None
+        tested = score = test_metrics = contradicted = None
         evaluation = evidence.evaluation or str(evidence.folds)
         if test is not None and not isinstance(judged := judged_hold_out(evidence, delta), str):
             tested, score = judged, judged.score(delta, evidence.prevalence)
             evaluation = evaluation_of(tested, study.positive, evidence.prevalence)
             parts = None if test_subgroups is None else test_subgroups[tested.rows]
             test_metrics = tabulate(evaluation, tested.labels, delta, parts)
+            contradicted = contradictions(metrics, evaluation, tested.labels, delta, parts)
         comparisons = [
             found
             for one in baselines
@@ -222,7 +222,7 @@ def certify(
             bounds=rows,
             classes=_class_errors(evidence, delta),
             reweighted=evidence.reweighted,
-            warnings=tuple(cautions(evidence, rows, metrics, test_metrics, seen)),
+            warnings=tuple(cautions(evidence, rows, metrics, contradicted, seen)),
             model=evidence.model,
             test=score,
             metrics=metrics,

@@ -44,6 +44,8 @@ def bound_curve(
     n_jobs: int | None = None,
     progress: bool = False,
     positive: Any = None,
+    time: Any = None,
+    identifiers: Any = None,
 ) -> pd.DataFrame:
     """Certify a model on growing random subsamples, to see what more rows would give.
 
@@ -63,7 +65,7 @@ def bound_curve(
         Rows that share a value enter a subsample together, so its size is only near the one asked.
     sample_weight, settings_tried, prevalence, unlabelled, methods, nested, width_from_rows
         As for `certify`.
-    random_state, n_jobs, progress, positive
+    random_state, n_jobs, progress, positive, time, identifiers
         As for `certify`. The seed also draws the subsamples.
 
     Returns
@@ -96,6 +98,8 @@ def bound_curve(
         positive=positive,
         prevalence=prevalence,
         settings_tried=settings_tried,
+        time=time,
+        identifiers=identifiers,
     )
     pairwise = takes_kernel_matrix(model)
     if pairwise and unlabelled is not None:
@@ -125,6 +129,8 @@ def bound_curve(
                 random_state=random_state,
                 n_jobs=n_jobs,
                 positive=None if study.chosen is None else sample.classes[study.chosen],
+                time=study.times and study.times.codes[rows],
+                identifiers={name: one.iloc[rows] for name, one in study.identifiers.items()},
             )
         except ValueError as error:
             # What fails only with fewer rows is part of the answer. A bad argument fails at once.

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.utils import assert_all_finite, column_or_1d, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
@@ -16,8 +16,6 @@ from svmbounds._core.arrays import Floats, Indices
 from svmbounds.bounds.threshold import positives_needed, threshold_rank
 from svmbounds.bounds.wording import confidence
 from svmbounds.svm.errors import FitRefusedError, SingleClassError
-from svmbounds.svm.introspection import last_step, with_last_step
-from svmbounds.svm.search import NuSearchCV
 
 from .refit import check_refittable, fit_clone, takes_kernel_matrix
 from .sample import Sample, class_position
@@ -207,20 +205,6 @@ class NeymanPearsonClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         size = np.abs(scores).max() if hasattr(self.estimator_, "decision_function") else score
         precision = np.finfo(np.result_type(scores, np.float32)).eps
         return score - max(float(np.sqrt(precision) * size), float(np.finfo(np.float64).tiny))
-
-
-def about_class(model: Any, positive: Any) -> Any:
-    """Point a model's guaranteed sensitivity or threshold at `positive`, if it names no class."""
-    last = last_step(model)
-    if isinstance(last, NeymanPearsonClassifier):
-        name = "positive"
-    elif isinstance(last, NuSearchCV) and last.threshold is not None:
-        name = "pos_label"
-    else:
-        return model
-    if last.pos_label is not None:
-        return model
-    return with_last_step(model, clone(last).set_params(**{name: positive}))
 
 
 def _two_class_labels(y: Any) -> NDArray[Any]:

@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds.svm.base import SupportVectorClassifier
 from svmbounds.svm.calibrated import CalibratedNuSVC
-from svmbounds.svm.introspection import settings_named
+from svmbounds.svm.introspection import fitted_parts, overrides_its_answers, settings_named
 
 
 @dataclass(frozen=True)
@@ -94,9 +94,9 @@ def class_codes(labels: Any, classes: NDArray[Any]) -> Indices:
 def _answers(model: Any, X: Any) -> tuple[Any, Floats | None, Floats | None]:
     """Give the labels and, if the model has them, its values and probabilities by class."""
     # Our own models compute their kernel values once for all of these.
-    if isinstance(model, CalibratedNuSVC):
-        return model._answers(X)
-    if isinstance(model, SupportVectorClassifier):
+    if isinstance(model, SupportVectorClassifier) and not overrides_its_answers(model):
+        if isinstance(model, CalibratedNuSVC):
+            return model._answers(X)
         return *model._labels_and_scores(X), None
     labels = model.predict(X)
     if not hasattr(model, "classes_"):
@@ -108,6 +108,8 @@ def _answers(model: Any, X: Any) -> tuple[Any, Floats | None, Floats | None]:
     # Three classes have three pairs, so the shape alone does not tell.
     is_by_pair = values.ndim > 1 and (
         values.shape[1] != len(model.classes_)
-        or "ovo" in settings_named(model, "decision_function_shape")
+        or any(
+            "ovo" in settings_named(one, "decision_function_shape") for one in fitted_parts(model)
+        )
     )
     return labels, None if is_by_pair else values, probabilities

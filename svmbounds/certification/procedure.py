@@ -48,7 +48,7 @@ def describe_procedure(
         tried_outside=evidence.tried_outside,
         aim=evidence.aim,
         predictors=tuple(map(str, getattr(sample.X, "columns", ()))),
-        positive_chosen=study.chosen is not None,
+        positive_chosen=study.named,
         sensitivity=_describe_sensitivity(evidence, parts),
         versions={"python": platform.python_version()}
         | {name: version(name) for name in _PACKAGES},

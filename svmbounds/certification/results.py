@@ -15,6 +15,10 @@ from .records import Record
 About = Literal["final", "holdout"]
 
 UNDECLARED = "settings_tried is not declared"
+WITHOUT_WEIGHTS = (
+    "The model was trained with sample weights, but the refits had none. Pass the same "
+    "sample_weight=."
+)
 DOUBTED = "the rows do not look independent"
 
 _OBJECTIONS_START = " Not proved: "
@@ -246,7 +250,7 @@ class Procedure(Record):
     predictors : tuple of str
         The columns that the model was given, if they have names.
     positive_chosen : bool
-        False if the positive class is merely the last in sorted order.
+        False if the positive class is merely the last in sorted order, or the smaller.
     """
 
     label: str | None

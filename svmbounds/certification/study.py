@@ -13,21 +13,25 @@ from svmbounds._core.arrays import Floats
 from svmbounds.bounds.arguments import check_delta, counts
 from svmbounds.svm.introspection import (
     estimators_in,
+    final_classifier,
     is_search,
     last_step,
     settings_named,
     take_apart,
+    with_last_step,
 )
+from svmbounds.svm.search import NuSearchCV
 
 from .checks.dependence import doubt_independence
 from .checks.periods import DEPENDS_ON_TIME, Times
 from .checks.subjects import checked_identifiers
 from .intervals.evaluation import Evaluation
-from .refit import check_refittable
+from .neyman_pearson import NeymanPearsonClassifier
+from .refit import check_refittable, is_fitted
 from .resampling.cross_validation import CrossValidation, cross_validate
 from .resampling.fold_models import Workers
 from .resampling.holdout import checked_test_set
-from .results import DOUBTED, Doubt
+from .results import DOUBTED, WITHOUT_WEIGHTS, Doubt
 from .sample import Sample, class_position, plain_label, positive_class
 from .splitters import against_independence
 from .theory.assumptions import tried_outside
@@ -42,7 +46,8 @@ class Study:
 
     Attributes
     ----------
-    chosen : the code of the positive class, if the caller or a model chose one.
+    chosen : the code of the positive class, unless it is just the last.
+    named : whether the caller or a model named it.
     shares : each class's share of the population, if a prevalence was stated.
     dependence : reasons to doubt that the rows are independent.
     given : the rows with the caller's own groups. With `times`, those of `sample` are periods.
@@ -53,6 +58,7 @@ class Study:
     given: Sample
     delta: float = 0.05
     chosen: int | None = None
+    named: bool = False
     shares: Floats | None = None
     settings_tried: int | None = None
     test: Sample | None = None
@@ -101,6 +107,7 @@ class Study:
             given,
             check_delta(delta),
             chosen,
+            chosen_class(sample, positive, models) is not None,
             None if prevalence is None else _class_shares(sample, prevalence, chosen),
             settings_tried,
             None if test is None else checked_test_set(test, given),
@@ -122,6 +129,20 @@ class Study:
             return None
         return dict(zip(map(plain_label, self.sample.classes), self.shares.tolist(), strict=True))
 
+    def pointed(self, model: Any) -> Any:
+        """Point an unfitted model's threshold at the chosen class, if it names none itself."""
+        last = last_step(model)
+        is_search_of_risks = isinstance(last, NuSearchCV) and last.threshold is not None
+        if not (is_search_of_risks or isinstance(last, NeymanPearsonClassifier)):
+            return model
+        if self.chosen is None or last.pos_label is not None or is_fitted(model):
+            return model
+        name, label = (
+            "pos_label" if is_search_of_risks else "positive",
+            self.sample.classes.tolist()[self.chosen],
+        )
+        return with_last_step(model, clone(last).set_params(**{name: label}))
+
     def folds_of(self, model: Any, rng: np.random.Generator, folds: Any = None) -> CrossValidation:
         """Cross-validate a model that is unfitted, or fitted on these rows."""
         return cross_validate(
@@ -135,6 +156,9 @@ class Study:
 
     def without_doubtful_fit(self, model: Any) -> Any:
         """Drop a fit that may be of other rows. A search's is checked instead, to save its time."""
+        weighted = is_fitted(model) and getattr(final_classifier(model), "sample_weighted_", False)
+        if weighted and self.sample.weights is None:
+            warnings.warn(WITHOUT_WEIGHTS, stacklevel=3)
         if is_search(last_step(model)) and not self.nested:
             return inspect_model(model, self.sample)[0]
         return clone(model)
@@ -143,8 +167,9 @@ class Study:
         """Give the intervals from `folds`, for a caller who has no report to show a doubt in."""
         tried = tried_outside(take_apart(folds.model), self.settings_tried)
         study, doubt = self.after_checking(folds)
-        if doubt:
-            warnings.warn(f"{doubt.sentence} {doubt.remedy}", stacklevel=3)
+        doubted = f"{doubt.sentence} {doubt.remedy}" if doubt else ""
+        for caution in filter(None, [doubted, folds.untested]):
+            warnings.warn(caution, stacklevel=3)
         return Evaluation.of_folds(folds, study.dependence, tried, shares=self.shares)
 
 

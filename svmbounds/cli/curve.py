@@ -94,6 +94,7 @@ def command(
         table.y,
         delta,
         groups=table.groups,
+        identifiers=table.identifiers,
         prevalence=measuring.by_class(prevalence, table),
         unlabelled=more and (more.X, more.groups),
         width_from_rows=table.layout.first_index is not None,

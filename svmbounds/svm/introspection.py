@@ -169,6 +169,13 @@ def is_svm(classifier: Any) -> bool:
     return isinstance(classifier, SupportVectorClassifier) or is_libsvm(classifier)
 
 
+def overrides_its_answers(svm: Any) -> bool:
+    """Whether it is a user's subclass that may answer otherwise than its coefficients do."""
+    names = ("predict", "decision_function", "predict_proba")
+    homes = (getattr(type(svm), name).__module__ for name in names if hasattr(type(svm), name))
+    return not all(home.startswith(("svmbounds.", "sklearn.")) for home in homes)
+
+
 def is_libsvm(classifier: Any) -> bool:
     return isinstance(classifier, libsvm.SVC | libsvm.NuSVC)
 

@@ -55,3 +55,31 @@ def test_a_contradiction_in_any_measure_earns_a_warning():
     for warnings in (certificate.warnings, certificate.evaluate(*rows(1, 0)).warnings):
         assert "contradicts cross-validation" in warnings[0]
         assert "its sensitivity" in warnings[0]
+
+
+def test_so_does_one_in_a_single_class():
+    """One small class of three has moved onto another."""
+
+    def rows(seed, place):
+        y = np.repeat([0, 1, 2], [400, 400, 40])
+        return np.random.default_rng(seed).normal(size=(840, 1)) + np.c_[[0, 1, place]][y], y
+
+    certificate = sb.certify(GaussianNB(), *rows(0, 9), test=rows(1, 1))
+    for warnings in (certificate.warnings, certificate.evaluate(*rows(1, 1)).warnings):
+        assert any("contradicts" in one and "in the class 2" in one for one in warnings)
+
+
+def test_and_one_in_a_single_subgroup():
+    (X, y), (X_test, y_test) = blobs(1000, distance=2), blobs(1000, distance=2, seed=1)
+    site = np.where(np.arange(1000) < 15, "small", "large")
+    test = X_test, np.where(site == "small", 1 - y_test, y_test)
+    found = sb.certify(GaussianNB(), X, y, test=test, subgroups=site, test_subgroups=site)
+    assert "its error in the subgroup 'small'" in found.warnings[0]
+
+
+def test_a_requirement_is_judged_at_the_certified_prevalence():
+    test, require = blobs(600, seed=1), "ppv>=0.7"
+    found = sb.certify(GaussianNB(), *blobs(), prevalence={1: 0.02}, test=test, require=require)
+    (verdict,) = found.evaluate(*test, require=require).requirements
+    assert verdict == found.requirements[0]
+    assert verdict.estimate < 0.4

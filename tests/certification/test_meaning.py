@@ -8,7 +8,7 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.feature_selection import RFE
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.semi_supervised import SelfTrainingClassifier
 
@@ -68,6 +68,24 @@ def test_the_unlabelled_rows_of_a_semi_supervised_model_are_not_errors():
         sb.certify(SelfTrainingClassifier(LogisticRegression()), X, y)
 
 
+class NeedsItsFirstRow(GaussianNB):
+    def fit(self, X, y):
+        if 99 not in X:
+            raise sb.FitRefusedError("The first row is missing.")
+        return super().fit(X, y)
+
+
+def test_rows_that_no_fold_could_test_are_counted_in_a_warning():
+    X, y = study(50, 50)
+    X[0, 0] = 99
+    certificate = sb.certify(NeedsItsFirstRow(), X, y)
+    never = certificate.predictions.groupby("row")["prediction"].count() == 0
+    counted = f"{(never & (y == 'sick')).sum()} of class 'sick'"
+    assert any(counted in warning for warning in certificate.warnings)
+    with pytest.warns(UserWarning, match=counted):
+        sb.cv_interval(NeedsItsFirstRow(), X, y)
+
+
 # Which class is meant.
 
 
@@ -91,6 +109,29 @@ def test_a_models_own_pos_label_is_the_positive_class():
         sb.SVC(), threshold=-0.7, pos_label="ill", response_method="decision_function"
     )
     assert sb.certify(model, *study(60, 140, ("ill", "well"))).metrics.positive == "ill"
+
+
+def test_the_smaller_class_is_a_guess_and_says_so():
+    text = sb.certify(GaussianNB(), *study(40, 80, ("case", "control")), prevalence=0.1).to_text()
+    assert "just the smaller class. For the other, pass positive='control'" in words(text)
+
+
+def test_every_function_points_a_threshold_at_the_same_class():
+    X, y = study(100, 100, ("case", "control"), shift=0.5)
+    unnamed, named = (
+        sb.NeymanPearsonClassifier(GaussianNB(), sensitivity=0.9, positive=label)
+        for label in (None, "case")
+    )
+    found = sb.cv_interval(unnamed, X, y, positive="case")
+    assert found == sb.certify(unnamed, X, y, positive="case").interval
+    for test in (None, study(50, 50, ("case", "control"), seed=1)):
+        assert sb.compare(unnamed, named, X, y, metric="sensitivity", test=test).estimate == 0
+
+
+def test_a_fitted_model_is_certified_as_it_is():
+    X, y = study(40, 40, ("case", "control"))
+    fitted = sb.default_pipeline(threshold=0.1).fit(X, y)
+    assert sb.certify(fitted, X, y, positive="case").model is fitted
 
 
 def test_renaming_a_class_changes_no_number():
@@ -117,6 +158,31 @@ def test_three_pairs_are_not_read_as_three_classes(model):
         model, *make_blobs(150, 4, centers=3, cluster_std=2, random_state=0), positive=2
     ).metrics["auc"]
     assert auc.estimate > 0.9 if auc.estimate is not None else "ovr" in auc.note
+
+
+def test_a_winners_pairs_are_not_read_as_classes_either():
+    X, y = make_blobs(200, 4, centers=3, cluster_std=2, random_state=0)
+    search = GridSearchCV(svm.SVC(), {"decision_function_shape": ["ovo"]}, cv=2)
+    found = sb.certify(search, X[:90], y[:90], positive=2, test=(X[90:], y[90:]))
+    assert "ovr" in found.test_metrics["auc"].note
+
+
+@pytest.mark.parametrize("parent", [sb.SVC, svm.SVC])
+def test_a_subclass_is_judged_by_its_own_answers(parent):
+    class Contrary(parent):
+        def predict(self, X):
+            return self.classes_[(self.decision_function(X) < 0).astype(int)]
+
+    found = sb.certify(Contrary(kernel="linear"), *study(60, 60, shift=2), settings_tried=1)
+    assert found.estimate > 0.9
+    assert "Contrary overrides how the SVM answers" in found["scenario"].objections
+
+
+def test_tied_scores_do_not_lower_the_auc_of_a_few_positives():
+    """Every row looks the same, so that a fold's model scores all of its rows alike."""
+    y = 1 * (np.arange(200) < 6)
+    auc = sb.certify(LogisticRegression(), np.ones((200, 1)), y).metrics["auc"]
+    assert auc.estimate == pytest.approx(0.5)
 
 
 def test_tied_scores_do_not_lower_the_auc():
@@ -146,6 +212,19 @@ def test_a_baseline_is_held_to_the_same_sensitivity(write):
     write(*study(150, 250, shift=0.7))
     options = "-t linear -c 1 --positive sick --sensitivity .95 --baseline logistic"
     assert report(f"certify t.csv {options}")["comparison"]["better"] is None
+
+
+def test_the_order_of_the_models_does_not_change_what_was_tried():
+    models = GridSearchCV(sb.SVC(), {"C": [0.3, 1, 3]}, cv=2), GaussianNB()
+    for pair in (models, models[::-1]):
+        assert "delta/2," in sb.compare(*pair, *study(30, 30), settings_tried=4).note
+
+
+def test_weights_that_the_refits_lack_earn_a_warning():
+    X, y = study(40, 40)
+    fitted = sb.SVC().fit(X, y, sample_weight=1 + 9 * (y == "sick"))
+    with pytest.warns(UserWarning, match="refits had none"):
+        sb.cv_interval(fitted, X, y)
 
 
 def test_compare_does_not_take_a_model_of_other_rows_for_the_final_one():

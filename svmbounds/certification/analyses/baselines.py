@@ -74,7 +74,9 @@ def checked_baselines(baseline: Any, model: Any, study: Study) -> list[Baseline]
         else:
             check_refittable(one)
             name = f"baseline {len(found) + 1} ({type(last_step(one)).__name__})"
-            found.append(Baseline("the baseline" if len(given) == 1 else name, one, study))
+            found.append(
+                Baseline("the baseline" if len(given) == 1 else name, study.pointed(one), study)
+            )
     return found
 
 

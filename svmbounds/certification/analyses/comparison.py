@@ -23,7 +23,9 @@ from svmbounds.certification.results import Row
 from svmbounds.certification.sample import Sample
 from svmbounds.certification.splitters import against_independence
 from svmbounds.certification.study import Prevalence, Study
+from svmbounds.certification.theory.assumptions import tried_outside
 from svmbounds.certification.theory.training_data import inspect_model
+from svmbounds.svm.introspection import take_apart
 
 from .baselines import Baseline
 
@@ -49,6 +51,8 @@ def compare(
     n_jobs: int | None = None,
     progress: bool = False,
     settings_tried: int | None = None,
+    time: Any = None,
+    identifiers: Any = None,
 ) -> Comparison:
     """Estimate by how much two models, each trained on `X` and `y`, will differ on new data.
 
@@ -68,6 +72,8 @@ def compare(
         ``(X_test, y_test)`` or ``(X_test, y_test, groups_test)``. The models are then compared on
         these rows, and not by cross-validation.
     random_state, positive, prevalence, sample_weight, nested, n_jobs, progress, settings_tried
+        As for `certify`.
+    time, identifiers
         As for `certify`.
 
     Returns
@@ -105,17 +111,22 @@ def compare(
         nested=nested,
         n_jobs=n_jobs,
         progress=progress,
+        time=time,
+        identifiers=identifiers,
     )
     check_choice("metric", metric, tuple(MEASURES))
     check_has_a_class(metric, study.positive)
+    first, second = map(study.pointed, models)
     if study.test is None:
         rng = sample.random_generator(random_state)
         evaluation = study.evaluation(study.folds_of(study.without_doubtful_fit(first), rng))
-        pair = _on_folds(evaluation, second, study, rng)[0]
-        return _comparison(pair, metric, study, _NAMES)
+        pair, second = _on_folds(evaluation, second, study, rng)
+        # The count includes a search's own settings, whichever of the models it is.
+        tried = min(evaluation.tried, tried_outside(take_apart(second), study.settings_tried))
+        return _comparison([replace(one, tried=tried) for one in pair], metric, study, _NAMES)
     seen, pair = SeenRows.of_sample(sample), []
-    for model in models:
-        held_out = score_test_set(inspect_model(model, sample)[0], study.test, seen)
+    for model in (first, second):
+        held_out = score_test_set(inspect_model(model, study.sample)[0], study.test, seen)
         held_out = held_out.objecting(*study.dependence)
         pair.append(evaluation_of(held_out, study.positive, study.prevalence))
     return _comparison(pair, metric, study, _NAMES)

@@ -23,6 +23,8 @@ def cv_interval(
     settings_tried: int | None = None,
     prevalence: Prevalence | None = None,
     positive: Any = None,
+    time: Any = None,
+    identifiers: Any = None,
 ) -> Interval:
     """Estimate an interval for the error of `model` trained on all of `X` and `y`.
 
@@ -35,7 +37,7 @@ def cv_interval(
         feature selection inside it, so that each fold repeats them.
     X, y, delta, groups, random_state, sample_weight, nested, n_jobs, progress
         As for `certify`.
-    settings_tried, prevalence, positive
+    settings_tried, prevalence, positive, time, identifiers
         As for `certify`.
 
     Returns
@@ -80,9 +82,11 @@ def cv_interval(
         nested=nested,
         n_jobs=n_jobs,
         progress=progress,
+        time=time,
+        identifiers=identifiers,
     )
-    folds = study.folds_of(study.without_doubtful_fit(model), sample.random_generator(random_state))
-    evaluation = study.evaluation(folds)
+    model = study.without_doubtful_fit(study.pointed(model))
+    evaluation = study.evaluation(study.folds_of(model, sample.random_generator(random_state)))
     if objections := evaluation.objections:
         warnings.warn(f"This interval may miss: {'; '.join(objections)}.", stacklevel=2)
     return evaluation.measure("error", study.delta).interval or Interval(0.0, 1.0)

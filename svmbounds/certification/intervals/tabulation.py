@@ -17,6 +17,7 @@ from svmbounds.certification.measure_results import (
     RocCurve,
 )
 from svmbounds.certification.measures.answers import Answers, Mask
+from svmbounds.certification.measures.definitions import OF_EACH_CLASS
 from svmbounds.certification.resampling.holdout import HoldOut, Shares
 from svmbounds.certification.resampling.out_of_fold import FOLDS
 from svmbounds.certification.sample import one_for_each_row, plain_label
@@ -25,7 +26,6 @@ from .evaluation import Evaluation
 
 MOST_SUBGROUPS = 50
 
-_OF_EACH_CLASS = ("sensitivity", "specificity", "ppv", "npv", "auc", "f1")
 _ROC_POINTS = 200
 _CALIBRATION_BINS = 10
 _THRESHOLDS = np.arange(100) / 100
@@ -63,7 +63,7 @@ def tabulate(
     # A test set can have more classes than the model has scores for.
     known = answers.classes if scores is None else 2 if scores.ndim == 2 else scores.shape[2]
     for code in range(known if known > 2 else 0):
-        measures = evaluation.about(positive=code).measures(delta, _OF_EACH_CLASS)
+        measures = evaluation.about(positive=code).measures(delta, OF_EACH_CLASS)
         each_class.append(Breakdown(labels[code], int((answers.truth == code).sum()), measures))
     risks = _pooled_risks(answers)
     return Measures(

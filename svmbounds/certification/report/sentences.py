@@ -191,7 +191,8 @@ def how_to_choose(findings: Findings, origin: Origin) -> str:
     if positive is None or not (isinstance(positive, str) or others[0].share < _CLEAR_MINORITY):
         return ""
     option = origin.choose(others[0].label)
-    return f"That is just the last in sorted order. For the other, pass {option}."
+    why = "last in sorted order" if positive == findings.classes[-1].label else "smaller class"
+    return f"That is just the {why}. For the other, pass {option}."
 
 
 def weighting(findings: Findings) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from svmbounds._core.arrays import Indices
 from svmbounds.bounds.wording import confidence, describe, percent
 from svmbounds.certification.measure_results import Breakdown, Measure, Measures
-from svmbounds.certification.measures.definitions import MEASURES
+from svmbounds.certification.measures.definitions import MEASURES, OF_EACH_CLASS
 from svmbounds.certification.results import Findings, Procedure
 
 from .origin import Origin
@@ -160,7 +160,7 @@ def breakdowns(
     found: Measures, basis: Basis, delta: float, origin: Origin, *, brief: bool
 ) -> list[Table]:
     """The measures of each class, subgroup and group. `brief` keeps only the main ones."""
-    of_classes = ("sensitivity", "specificity", "ppv", "npv", "auc", "f1")[: 3 if brief else None]
+    of_classes = OF_EACH_CLASS[: 3 if brief else None]
     of_subgroups = [name for name in shown(found, brief=True) if MEASURES[name].scale.better]
     of_groups = ("error", "sensitivity", "specificity") if brief else of_subgroups
     subgroup, group = printable(origin.subgroups or "subgroup"), printable(origin.groups or "group")

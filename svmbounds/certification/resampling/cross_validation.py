@@ -68,6 +68,17 @@ class CrossValidation:
             return (f"{trained}, and they test at most half of the rows of class {label!r}",)
         return ()
 
+    @property
+    def untested(self) -> str:
+        """A warning of the rows that no fold's model answered, if there are any."""
+        missing = np.bincount(self.sample.codes) - self.answers.class_rows
+        by_class = zip(missing, self.sample.classes.tolist(), strict=True)
+        counts = ", ".join(f"{rows} of class {label!r}" for rows, label in by_class if rows)
+        return counts and (
+            f"Some rows are in no cross-validated measure, because no model could be trained "
+            f"without them: {counts}."
+        )
+
     def note(self, search: float) -> str:
         """Describe the interval on the error, to whose estimate `search` was added."""
         repeats, folds = len(self.out_of_fold.folds), self.out_of_fold.folds.max() + 1

@@ -19,6 +19,7 @@ from svmbounds.svm.introspection import (
     class_weights,
     has_feature_space,
     is_nu_svm,
+    overrides_its_answers,
     true_kernel,
     uses_gamma,
 )
@@ -181,6 +182,8 @@ def _against_any_theorem(fit: Fit) -> list[str]:
         objections.append("the rows were sampled by class")
     if isinstance(fit.svm, CalibratedNuSVC):
         objections.append("the model answers by its probabilities, not by the SVM's sign")
+    if overrides_its_answers(fit.svm):
+        objections.append(f"{type(fit.svm).__name__} overrides how the SVM answers")
     if fit.settings_tried is None:
         objections.append(UNDECLARED)
     return objections

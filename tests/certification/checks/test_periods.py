@@ -51,6 +51,17 @@ def test_periods_stay_whole_and_so_do_groups():
     assert (folds_of_each(DAY % 20, followed), followed.latest.shared_groups) == (1, 20)
 
 
+def test_the_other_functions_take_the_time_too():
+    certificate = sb.certify(sb.SVC(), X, Y, time=WEEK)
+    with pytest.warns(UserWarning, match="depend on time"):
+        assert sb.cv_interval(sb.SVC(), X, Y, time=WEEK) == certificate.interval
+    with pytest.warns(UserWarning, match="depend on time|not shown to be better"):
+        curve = sb.bound_curve(sb.SVC(), X, Y, time=WEEK, sizes=[100, 200])
+    assert curve.query("method == 'cross-validation'")["high"].iloc[-1] == certificate.interval.high
+    comparison = sb.compare(sb.SVC(), sb.SVC(C=9), X, Y, time=WEEK)
+    assert (comparison.first, comparison.guarantee) == (certificate.estimate, "unproved")
+
+
 def test_earlier_rows_of_one_class():
     certificate = sb.certify(sb.SVC(), X, DAY >= 150, time=DAY)
     assert str(certificate).startswith("The latest rows could not be tested")
