@@ -41,8 +41,12 @@ OF_DIFFERENCES_IN_LABELS = Dependence(2.0, 0.0, 2.0, 2.0)
 # Here r is that of the less stable model, which the folds misjudge the most.
 OF_DIFFERENCES_IN_SCORES = Dependence(1.45, 3.0, 2.4, 2.4)
 
-# The gain from the last rows falls unevenly on the classes and subgroups.
-LEARNING_IN_A_PART = 2.0
+# A curve that steepens gains more from the last rows than its straight extension, and that gain
+# falls unevenly on the classes and subgroups.
+LEARNING, LEARNING_IN_A_PART = 1.15, 2.0
+# Two models' rankings rise and fall together with the training rows, so in a difference only this
+# share of their spreads counts. Their thresholds, and so their labels, do not.
+UNSHARED_SPREAD = 0.5
 # A class's outermost row is often misclassified when held out, even if the final model never errs
 # on that class. So the lower end of a class's rate discounts this many mistakes.
 DISCOUNTED_MISTAKES = 1.0
@@ -56,8 +60,9 @@ OPTIMISM_IN_SCORES = 2 / 3
 # groups of identical rows.
 IMAGINED_GROUPS = 2.0
 # A sample can lack the rare rows that two models rank far apart. An imagined one is this many times
-# as far apart as a typical one, which counts as at least this share of the ranks.
-IMAGINED_DISTANCE, LEAST_RANK_DISTANCE = 2.0, 0.1
+# as far apart as a typical one, which counts as at least this share of the ranks. Risks can differ
+# by more than their ranks do.
+IMAGINED_DISTANCE, LEAST_RANK_DISTANCE = {"scores": 2.0, "probabilities": 3.0}, 0.1
 # A few positive rows usually lack the worst, so a measure of ranking imagines this many of them.
 IMAGINED_IN_AUC, IMAGINED_IN_PRECISION = 1.5, 2.0
 # A sample can lack the sure but wrong risk that flattens a slope. An imagined one is this wrong.
@@ -68,7 +73,7 @@ WORSE_THAN_CHANCE = 0.5
 # A model that knows nothing looks good by favouring the class that happens to be commoner in the
 # sample: a choice between two. So its upper end is taken at δ/2, if its error is within this many
 # standard errors of a coin's and it gives one answer to more than this share of the rows.
-NEAR_A_COIN, FAVOURED_SHARE = 3.0, 0.6
+NEAR_A_COIN, FAVOURED_SHARE = 3.5, 0.55
 # Standard errors between a fixed ν and the one that leaves no margin. Beyond the first, refusals
 # hardly matter. Below the last, the exact allowance grows without limit, and no more is needed.
 FAR_FROM_REFUSAL, NEAR_REFUSAL, NEAREST_TO_REFUSAL = 2.0, 1.5, 1.0

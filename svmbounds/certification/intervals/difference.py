@@ -42,9 +42,24 @@ class Difference:
         radius = z * shrinkage * np.sqrt((variance + imagined) * few_groups)
         plain = z * np.sqrt(self.shared * few_groups)
         one, other = self.first.allowances, self.second.allowances
-        below = _widened(max(radius - lean, 0), plain, z, one, other)
-        above = _widened(max(radius + lean, 0), plain, z, other, one)
+        below = self._widened(max(radius - lean, 0), plain, z, one, other)
+        above = self._widened(max(radius + lean, 0), plain, z, other, one)
         return Interval(estimate - below, estimate + above)
+
+    def _widened(
+        self, distance: float, plain: float, z: float, better: Allowances, worse: Allowances
+    ) -> float:
+        """Widen towards where one final model does better than its folds, and the other worse.
+
+        `distance` already allows for ordinary variation between fits. So their measured spread is
+        added to the `plain` distance, which does not, and counts only where that reaches further.
+        """
+        distance += worse.excess
+        share = tuning.UNSHARED_SPREAD if self.first.definition.needs == "scores" else 1.0
+        if spread := share * np.hypot(better.spread_below, worse.spread_above):
+            distance = max(distance, float(np.hypot(plain, z * spread)))
+        # What both models gain from the last rows cancels.
+        return float(distance + max(better.learning - worse.learning, 0.0) + worse.search_doubt)
 
     def interval(self, delta: float) -> Interval:
         """Give the same on the measure's own scale, read half-way between the two models."""
@@ -102,21 +117,6 @@ def _estimator(evaluation: Evaluation, name: str, which: str) -> Estimator:
     return found
 
 
-def _widened(
-    distance: float, plain: float, z: float, better: Allowances, worse: Allowances
-) -> float:
-    """Widen towards where one final model does better than its folds, and the other worse.
-
-    `distance` already allows for ordinary variation between fits. So their measured spread is added
-    to the `plain` distance, which does not, and counts only where that reaches further.
-    """
-    distance += worse.excess
-    if spread := np.hypot(better.spread_below, worse.spread_above):
-        distance = max(distance, float(np.hypot(plain, z * spread)))
-    # What both models gain from the last rows cancels.
-    return float(distance + max(better.learning - worse.learning, 0.0) + worse.search_doubt)
-
-
 def _apart(*pair: Estimator) -> float:
     """Say how far two models differ on an imagined row, in steps."""
     definition, answers = pair[0].definition, pair[0].answers
@@ -128,4 +128,4 @@ def _apart(*pair: Estimator) -> float:
     scores = [one.answers.predictions.scores_for(answers.positive or 0) for one in pair]
     first, second = (stats.rankdata(np.asarray(one)[answers.tested]) for one in scores)
     typical = float(np.sqrt(np.mean((first - second) ** 2))) / len(first)
-    return tuning.IMAGINED_DISTANCE * max(typical, tuning.LEAST_RANK_DISTANCE)
+    return tuning.IMAGINED_DISTANCE[definition.needs] * max(typical, tuning.LEAST_RANK_DISTANCE)

@@ -183,9 +183,9 @@ def _for_the_final_model(found: Estimator, folds: CrossValidation) -> Estimator:
     allowances = Allowances(spread_below=below, spread_above=above)
     # The other allowances are for a model that is better or worse than it seems.
     if definition.scale.better:
-        learning = max(learning_gain(folds.out_of_fold, answers, measure), measure.artefact)
-        if definition.partial or answers.subgroup is not None:
-            learning *= tuning.LEARNING_IN_A_PART
+        is_a_part = definition.partial or answers.subgroup is not None
+        times = tuning.LEARNING_IN_A_PART if is_a_part else tuning.LEARNING
+        learning = max(times * learning_gain(folds.out_of_fold, answers, measure), measure.artefact)
         search, doubt = folds.optimism.allowances(answers, measure) if folds.optimism else (0, 0)
         # A thin margin misplaces the threshold far more than it disorders the scores.
         distance = folds.distance_to_refusal if definition.needs == "labels" else np.inf

@@ -168,7 +168,7 @@ def test_a_rare_class_leaves_room_for_a_row_that_the_models_rank_far_apart():
     # Independent ranks differ by 1/√6 of the rows.
     step = tuning.IMAGINED_IN_AUC * (1 / 10 + 1 / 290) / 4
     for found, distance, within in ((unlike, 6**-0.5, 0.1), (alike, 0.1, 0.001)):
-        imagined = 2**0.5 * tuning.IMAGINED_DISTANCE * distance * step / (1 + 2 * step)
+        imagined = 2**0.5 * tuning.IMAGINED_DISTANCE["scores"] * distance * step / (1 + 2 * step)
         assert found.of_losses(0.05).high == pytest.approx(1.96 * imagined, rel=within)
 
 

@@ -94,7 +94,7 @@ class ByHand:
         )
         self.excess = max(measure(final[None])[0] - losses.mean(), 0)
         slope = (measure(halves[None], folds[:1] % 2)[0] - self.loss) / np.log(0.9 / 0.5)
-        self.part, self.learning = part, (1 + part) * max(slope * np.log(1 / 0.9), 0)
+        self.part, self.learning = part, (2 if part else 1.15) * max(slope * np.log(1 / 0.9), 0)
 
     def interval(self, least, per_share, most):
         loss, factor = self.loss, min(least + per_share * self.r, most)
@@ -117,7 +117,8 @@ class ByHand:
         radius, lean = Z * shrinkage * np.sqrt(variance + imagined), (shrinkage - 1) * gap
 
         def reach(distance, better, worse):
-            unstable = Z * np.sqrt(shared + better.below**2 + worse.above**2)
+            spreads = (better.below**2 + worse.above**2) / (4 if of_scores else 1)
+            unstable = Z * np.sqrt(shared + spreads)
             return max(distance + worse.excess, unstable) + max(better.learning - worse.learning, 0)
 
         return gap - reach(radius - lean, self, other), gap + reach(radius + lean, other, self)
@@ -196,9 +197,10 @@ def test_the_dependence_between_folds_is_missed_if_removed(monkeypatch, name):
     [
         ("OF_DIFFERENCES_IN_LABELS", NONE),
         ("OF_DIFFERENCES_IN_SCORES", NONE),
+        ("LEARNING", 1),
         ("LEARNING_IN_A_PART", 1),
         ("DISCOUNTED_MISTAKES", 0),
-        ("IMAGINED_DISTANCE", 0),
+        ("IMAGINED_DISTANCE", {"scores": 0}),
         ("IMAGINED_IN_AUC", 1),
     ],
 )
@@ -236,3 +238,12 @@ def test_each_allowance_moves_the_end_of_a_difference_that_it_should(name):
             "spread_above": (low, gap + plain),
         }.get(name, (low, high + 0.2))
     )
+
+
+def test_half_of_a_spread_counts_in_a_difference_of_rankings():
+    pair = (evaluation.Evaluation.of_folds(folds_of(model)) for model in MODELS)
+    found = paired.difference(*pair, "auc")
+    first = replace(found.first, allowances=Allowances(spread_above=0.4))
+    found = replace(found, first=first, second=replace(found.second, allowances=Allowances()))
+    reach = found.of_losses(DELTA).high - (found.first.loss - found.second.loss)
+    assert reach == pytest.approx(Z * np.sqrt(found.shared + 0.2**2))
