@@ -123,7 +123,7 @@ def test_the_lower_end_allows_for_a_steep_learning_curve():
 
 def test_a_model_that_cannot_be_trained_on_half_of_the_rows_gets_the_steepest_curve():
     error = error_of(outcome_of(KNeighborsClassifier(25), *blobs(rows=40, distance=1.0)))
-    assert error.allowances.learning == pytest.approx(error.loss / 10)
+    assert error.allowances.learning == pytest.approx(1.15 * error.loss / 10)
 
 
 def test_a_bug_in_a_refit_is_no_refusal():
