@@ -57,7 +57,8 @@ def summarise(trials: pd.DataFrame) -> pd.DataFrame:
 def _breaks_the_limits(table: pd.DataFrame) -> "pd.Series[bool]":
     in_full = table["trials"] + table["refused"] + table["no_claim"] >= TRIALS
     applies = in_full & (table["delta"] == STRICT_DELTA) & (table["guarantee"] != "proved")
-    too_often_above = (table["above_share"] > MOST_ABOVE) & (table["mean_low"] > 0)
+    two_sided = table["mean_low"] != 0  # The lower end of a difference is often negative.
+    too_often_above = two_sided & (table["above_share"] > MOST_ABOVE)
     return applies & ((table["outside_share"] > MOST_OUTSIDE) | too_often_above)
 
 

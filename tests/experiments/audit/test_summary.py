@@ -49,6 +49,24 @@ def test_the_verdict_is_holm_corrected_over_the_scenarios():
     assert not measured(borderline, trials("b"), trials("c"))["under_covers"].any()
 
 
+@pytest.mark.parametrize(
+    ("low", "above", "below", "fails"),
+    [
+        (0.1, 75, 50, False),
+        (0.1, 75, 51, True),
+        (0.1, 76, 0, True),
+        pytest.param(-0.1, 76, 0, True, id="a difference"),
+        pytest.param(0.0, 76, 0, False, id="an upper bound"),
+    ],
+)
+def test_a_full_run_keeps_within_the_limits(low, above, below, fails):
+    run = trials(above=above, below=below, covered=1000 - above - below)
+    # Among a hundred scenarios the Holm-corrected test rejects none of these.
+    others = [trials(f"other-{number}", covered=1) for number in range(100)]
+    verdicts = measured(run.assign(**{"tested:low": low}), *others)["under_covers"]
+    assert verdicts.tolist() == [fails, *[False] * 100]
+
+
 def test_the_mean_width_leaves_out_scenarios_with_few_errors():
     few = trials("few", rows=10).assign(**{"tested:high": 0.7})
     assert overview(measured(trials(), few))["width_ratio"].item() == pytest.approx(0.5)
