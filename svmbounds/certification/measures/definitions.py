@@ -207,7 +207,7 @@ MEASURES = {
         dependence=tuning.OF_SCORES,
         chance=lambda _, positive: positive,
         scorings=("average_precision",),
-        unproved=("folds", "folds-difference", "test-difference"),
+        unproved=("folds-difference", "test-difference"),
         brief=False,
     ),
     "brier": Definition(

@@ -49,7 +49,7 @@ def test_the_truths_are_scikit_learns_as_losses(trial):
     }
     assert {name: claims[name].truth for name in expected} == pytest.approx(expected)
     assert {name for name, claim in claims.items() if claim.guarantee == "unproved"} == {
-        *("auc-delong", "error-difference-t", "average-precision", "average-precision-difference"),
+        *("auc-delong", "error-difference-t", "average-precision-difference"),
         *("lr+-difference", "lr--difference", "test-lr+-difference", "test-lr--difference"),
         "test-average-precision-difference",
     }
