@@ -12,7 +12,7 @@ from . import sampling
 
 TRIALS = 1000
 
-# The constants of `cv_interval` were chosen on these. All other scenarios test that choice.
+# Most constants of the error's interval were chosen on these; validation/audit.md has the others.
 _CHOOSE = {
     *("paper-30", "paper-20-dimensions", "gap", "label-noise-30", "twonorm-2000", "minority-5%"),
     *("one-hot-noisy", "wide-50", "pure-noise", "decision-tree", "three-classes", "search-weak"),
