@@ -1,6 +1,6 @@
 """The cross-validated intervals, worked out from docs/evidence/cross-validation.md alone.
 
-The last test removes each allowance in turn, and requires that the product then disagrees.
+Some tests remove an allowance, and require that the product then disagrees.
 """
 
 from dataclasses import replace
@@ -8,10 +8,11 @@ from functools import cache
 
 import numpy as np
 import pytest
-from scipy import stats
+import statsmodels.api as sm
+from scipy import special, stats
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -158,6 +159,29 @@ def disagreements():
 
 def test_every_interval_is_the_one_worked_out_by_hand():
     assert disagreements() == []
+
+
+def test_a_predictive_value_has_a_dependence_of_its_own():
+    called = ByHand(MODELS[0], brier).risks > 0.5
+    positives = called.sum() / 3
+    loss = (called & (y == 0)).sum() / called.sum()
+    influence, step = called * ((y == 0) - loss) / positives, 1 / positives
+    between, variance = influence.var(axis=0, ddof=1).sum(), (influence**2).sum() / 3
+    r = (between + step**2 / 2) / (variance + step**2)
+    found = evaluation.Evaluation.of_folds(folds_of(MODELS[0])).estimator("ppv")
+    assert found.dependence == pytest.approx(1 + 0.4 * r)
+
+
+def test_a_calibration_slope_has_twice_the_variance_of_a_test_set():
+    model = LogisticRegression(C=0.1)
+    design = sm.add_constant(special.logit(ByHand(model, brier).risks.ravel()))
+    fit = sm.Logit(np.tile(y, 3), design).fit(disp=0)
+    leverage = 3 * design @ fit.cov_params()[1]  # The three repeats count as one.
+    variance = ((leverage * fit.resid_response) ** 2).sum() / 3
+    radius = Z * np.sqrt(2 * (variance + (0.7 * np.abs(leverage).max()) ** 2))
+    found = evaluation.Evaluation.of_folds(folds_of(model)).estimator("calibration-slope")
+    of_folds = replace(found, allowances=Allowances()).interval(DELTA)
+    assert of_folds == pytest.approx((fit.params[1] - radius, fit.params[1] + radius))
 
 
 def test_an_auc_below_chance_may_be_the_folds_own_doing():

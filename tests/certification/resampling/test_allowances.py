@@ -260,3 +260,16 @@ def test_a_third_of_the_optimism_is_added_again_to_the_upper_end():
     ]
     assert ends[0].low == ends[1].low
     assert ends[0].high == pytest.approx(ends[1].high + found.search_doubt)
+
+
+def test_a_search_that_kept_no_scores_flatters_the_auc_by_two_thirds_as_much():
+    X, y = gaussians(np.random.default_rng(3), 60, 4, 0)
+    outcome = outcome_of(sb.NuSearchCV(bayes_risk="auto", random_state=0), X, y)
+    labels_only = replace(outcome.optimism.candidates, scores=None)
+    outcome = replace(outcome, optimism=replace(outcome.optimism, candidates=labels_only))
+    auc = Evaluation.of_folds(outcome, positive=1).estimator("auc")
+    wrong = outcome.out_of_fold.wrong.mean(axis=0)
+    errors = (np.bincount(y == y.max(), wrong) + 0.5) / (np.bincount(y == y.max()) + 1)
+    relative = auc.answers.search_by_class.sum() / errors.sum()
+    assert relative > 0.01
+    assert auc.allowances.search == pytest.approx(2 / 3 * relative * auc.measure.loss)
