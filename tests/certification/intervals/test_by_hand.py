@@ -173,7 +173,7 @@ def test_a_predictive_value_has_a_dependence_of_its_own():
 
 
 def test_a_calibration_slope_has_twice_the_variance_of_a_test_set():
-    model = LogisticRegression(C=0.1)
+    model = LogisticRegression()
     design = sm.add_constant(special.logit(ByHand(model, brier).risks.ravel()))
     fit = sm.Logit(np.tile(y, 3), design).fit(disp=0)
     leverage = 3 * design @ fit.cov_params()[1]  # The three repeats count as one.
