@@ -79,7 +79,7 @@ SHORT_CUTS = (
     ),
     ShortCut(
         "One Gram matrix for all pairs",
-        "solver.all_pairs.Classes.is_worth_storing",
+        "solver.classes.Classes.is_worth_storing",
         never,
         [("30 classes, 2,000 × 16", "fit")],
     ),

@@ -6,8 +6,16 @@ from numpy import uint64
 
 from .arrays import Floats, Indices, Reals
 from .block import INITIAL_SCHEDULE, catch_up, refresh_gradient, solve_block
-from .dual import CONVERGED, RUNNING, Dual, StoppingCriterion, kkt_status, snap_to_bounds
-from .jit import compiled, helper
+from .dual import (
+    CONVERGED,
+    RUNNING,
+    Dual,
+    KKTStatus,
+    StoppingCriterion,
+    kkt_status,
+    snap_to_bounds,
+)
+from .jit import compiled, helper, inlined
 from .lanes import (
     Lanes,
     broadcast,
@@ -46,12 +54,15 @@ class Samples(NamedTuple):
 
     starts: Indices  # by class
     counts: Indices
-    weight: Floats  # 0 for a row that takes no part
+    weight: Floats  # 0 for a row that takes no part. For `solve_pairs`, it goes by fit and row.
     radius: Floats
 
 
 class Problems(NamedTuple):
-    """The first class of each pair is its negative one."""
+    """The first class of each pair is its negative one.
+
+    For `solve_pairs`, `total` and `cap` go by fit and pair.
+    """
 
     first: Indices
     second: Indices
@@ -104,12 +115,12 @@ def _copy_block(block: Floats, gram: Floats, sides: Sides) -> None:
 
 
 @helper
-def _copy_bounds(dual: Dual, samples: Samples, side: Side, cap: float) -> float:
+def _copy_bounds(dual: Dual, samples: Samples, fit: int, side: Side, cap: float) -> float:
     """Copy one class's upper bounds and radii, and return its weight."""
     _, top, start, count = side
     stop, weight = start + count, filled(dual.upper, 0.0)
     for at in by_lanes(dual.upper, 0, count):
-        upper = load_up_to(samples.weight, start + at, stop)
+        upper = load_up_to(samples.weight, (fit, start + at), stop)
         upper = where_less(0.0, upper * cap, cap, upper)
         store(dual.upper, top + at, upper)
         store(dual.radius, top + at, load_up_to(samples.radius, start + at, stop))
@@ -121,10 +132,11 @@ def _copy_bounds(dual: Dual, samples: Samples, side: Side, cap: float) -> float:
 def _effect_at_bounds(block: Floats, dual: Dual, side: Side, at: int) -> Lanes:
     """What one class adds to some rows' gradient, with every α at its upper bound."""
     _, top, _, count = side
-    effect = filled(block, 0.0)
-    for row in range(top, top + count):
-        effect += load(block, (row, at)) * broadcast(dual.upper, row)
-    return effect
+    of_even = of_odd = filled(block, 0.0)  # Neither sum waits for the other.
+    for row in range(top, top + count, 2):
+        of_even += load(block, (row, at)) * broadcast(dual.upper, row)
+        of_odd += load(block, (row + 1, at)) * broadcast(dual.upper, row + 1)
+    return of_even + of_odd
 
 
 @helper
@@ -178,6 +190,50 @@ def start_of_c_form(linear: float, squared_distance: float, lighter: float) -> f
     return guess if guess < lighter / 2 else lighter / 2
 
 
+@helper
+def _pose(
+    block: Floats,
+    dual: Dual,
+    spare: tuple[Floats, Floats],
+    samples: Samples,
+    problems: Problems,
+    sides: Sides,
+    which: tuple[int, int],
+) -> None:
+    """Give the problem of one fit and pair its bounds, a feasible α and the gradient there."""
+    fit, _ = which
+    known, at_bounds = spare
+    first_weight = _copy_bounds(dual, samples, fit, sides[0], problems.cap[which])
+    second_weight = _copy_bounds(dual, samples, fit, sides[1], problems.cap[which])
+    weights = first_weight, second_weight
+    squared_distance = _rank_along_the_means(block, dual, at_bounds, sides, weights)
+    lighter = first_weight if first_weight < second_weight else second_weight
+    guess = start_of_c_form(problems.linear, squared_distance, lighter)
+    start_total = guess if problems.linear else problems.total[which]
+    group_weight = (first_weight + second_weight) / (1 + problems.has_bias)
+    _start(block, dual, known, at_bounds, start_total, start_total > group_weight / 2)
+
+
+@inlined
+def _solve(
+    block: Floats, dual: Dual, goal: StoppingCriterion, most_steps: int
+) -> tuple[KKTStatus, int]:
+    """Give the verdict and the number of steps."""
+    size = len(block)
+    limit = _STEPS_PER_ROW * size if _STEPS_PER_ROW * size < most_steps else most_steps
+    spent = 0
+    found = kkt_status(dual, goal)  # At a large ν, most pairs are solved already.
+    for _ in range(0 if found.status == CONVERGED else 3):
+        status, steps, _ = solve_block(block, dual, goal, limit - spent, INITIAL_SCHEDULE)
+        spent += steps
+        if spent > size:  # Fewer steps leave no more rounding than a fresh sum has.
+            refresh_gradient(block, dual)
+        found = kkt_status(dual, goal)
+        if status != CONVERGED or found.status != RUNNING:
+            break
+    return found, spent
+
+
 @compiled
 def solve_pairs(
     against: Floats,
@@ -189,9 +245,10 @@ def solve_pairs(
     goal: StoppingCriterion,
     memory: Floats,
 ) -> int:
-    """Solve the first few `chosen` pairs, and return how many.
+    """Solve the first few `chosen` pairs in every fit, and return how many.
 
-    `against[c, i]` receives row i's α in its pair with class c. `memory` holds finite numbers,
+    The fits differ only in their weights, so they share each pair's copy of its Gram matrix.
+    `against[fit, c, i]` receives row i's α in its pair with class c. `memory` holds finite numbers,
     and has room for the padded Gram matrix of any chosen pair.
     """
     lanes, starts, counts, work = width_of(gram), samples.starts, samples.counts, 0
@@ -207,42 +264,25 @@ def solve_pairs(
             (first, split, starts[second], counts[second]),
         )
         block = memory[: size * size].reshape(size, size)
+        _copy_block(block, gram, sides)
         alpha, upper = scratch(gram, size), scratch(gram, size)
         second_group = split if problems.has_bias else size
         dual = Dual(
             alpha, upper, scratch(gram, size), scratch(gram, size), second_group, problems.linear
         )
-        _copy_block(block, gram, sides)
-        first_weight = _copy_bounds(dual, samples, sides[0], problems.cap[pair])
-        second_weight = _copy_bounds(dual, samples, sides[1], problems.cap[pair])
-        weights, at_bounds = (first_weight, second_weight), scratch(gram, size)
-        squared_distance = _rank_along_the_means(block, dual, at_bounds, sides, weights)
-        lighter = first_weight if first_weight < second_weight else second_weight
-        guess = start_of_c_form(problems.linear, squared_distance, lighter)
-        start_total = guess if problems.linear else problems.total[pair]
-        group_weight = (first_weight + second_weight) / (1 + problems.has_bias)
-        is_most = start_total > group_weight / 2
-        _start(block, dual, scratch(gram, size), at_bounds, start_total, is_most)
-        limit, spent = _STEPS_PER_ROW * size, 0
-        limit = limit if limit < problems.most_steps else problems.most_steps
-        # At a large ν, most pairs are solved already.
-        found = kkt_status(dual, goal)
-        for _ in range(0 if found.status == CONVERGED else 3):
-            status, steps, _ = solve_block(block, dual, goal, limit - spent, INITIAL_SCHEDULE)
-            spent += steps
-            refresh_gradient(block, dual)  # The verdict rests on a fresh gradient.
-            found = kkt_status(dual, goal)
-            if status != CONVERGED or found.status != RUNNING:
-                break
+        spare = scratch(gram, size), scratch(gram, size)
 
-        alpha_sum = 0.0
-        for other, top, start, count in sides:
-            for row in range(count):
-                against[other, start + row] = alpha[top + row]
-                alpha_sum += alpha[top + row]
-        result = results[pair]
-        result[STATUS], result[STEPS], result[ALPHA_SUM] = found.status, spent, alpha_sum
-        result[GAP], result[MARGIN] = found.gap, found.margin
-        result[BIAS] = (found.first_threshold - found.second_threshold) / 2
-        work += size * (size + spent)
+        for fit in range(len(against)):
+            _pose(block, dual, spare, samples, problems, sides, (fit, pair))
+            found, steps = _solve(block, dual, goal, problems.most_steps)
+            alpha_sum = 0.0
+            for other, top, start, count in sides:
+                for row in range(count):
+                    against[fit, other, start + row] = alpha[top + row]
+                    alpha_sum += alpha[top + row]
+            result = results[fit, pair]
+            result[STATUS], result[STEPS], result[ALPHA_SUM] = found.status, steps, alpha_sum
+            result[GAP], result[MARGIN] = found.gap, found.margin
+            result[BIAS] = (found.first_threshold - found.second_threshold) / 2
+            work += size * (size + steps)
     return len(chosen)

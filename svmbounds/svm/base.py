@@ -22,7 +22,8 @@ from .kernels.evaluator import Evaluator, ExactEvaluator
 from .kernels.facts import kernel_facts
 from .kernels.stored import Layout
 from .matrices import Matrix, linear_weights, take_rows
-from .solver.all_pairs import AllPairs, Classes, PairFits
+from .solver.all_pairs import AllPairs, PairFits
+from .solver.classes import Classes
 from .solver.duplicates import comparable_rows
 from .solver.formulations import Formulation
 from .threads import SERIAL, Threads

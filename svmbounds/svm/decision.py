@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from svmbounds._core.arrays import Floats
+from svmbounds._core.arrays import Floats, Indices
 
 from . import one_vs_one
 from .kernels.kernel import Kernel
@@ -20,6 +20,20 @@ SCORE_TOLERANCE = 1e-6  # in margins; a hundredth of the default KKT gap
 _BLOCK_VALUES = 2**21
 _LEAST_BLOCK_ROWS = 128
 _MOST_WEIGHTS = 2**22
+
+
+class KernelRows(NamedTuple):
+    """Some `rows` of a contiguous matrix of kernel values, which has a column for each vector.
+
+    Any further columns are finite.
+    """
+
+    matrix: Floats
+    rows: Indices
+
+    @classmethod
+    def of(cls, matrix: Floats) -> "KernelRows":
+        return cls(np.ascontiguousarray(matrix), np.arange(len(matrix)))
 
 
 def rows_per_block(vectors: int, pairs: int) -> int:
@@ -60,7 +74,10 @@ def expansions(
 def kernel_values(
     svm: Any, X: Matrix, threads: Threads = SERIAL, step: int | None = None
 ) -> Iterator[Floats]:
-    """Rows × support vectors, for runs of rows. Each value serves all its vector's pairs."""
+    """Rows × support vectors, for runs of rows, perhaps with finite padding on the right.
+
+    Each value serves all its vector's pairs.
+    """
     kernel, vectors = svm.kernel_, svm.support_vectors_
     step = step or rows_per_block(len(svm.support_), len(svm.intercept_))
     blocks = (X[at] for at in slices(X.shape[0], min(step, row_blocks(X)[0].stop * 4)))
@@ -76,9 +93,9 @@ def kernel_values(
         for block in blocks:
             features = evaluator.embed(as_rows(block, like=vectors))
             rows = np.arange(block.shape[0])
-            values = evaluator.block(features, rows, np.arange(count), threads)[:, :count]
+            values = evaluator.block(features, rows, np.arange(count), threads)
             if evaluator.centre is not None:
-                values += evaluator.features @ evaluator.centre
+                values[:, :count] += evaluator.features @ evaluator.centre
             yield values
 
 

@@ -24,6 +24,19 @@ class Coefficients(NamedTuple):
     n_support: NDArray[np.int32]
 
 
+class ByRival(NamedTuple):
+    """A model as the solver leaves it, for vectors that are grouped by class.
+
+    `multipliers[c, i]` is the α of vector i in the pair of its class and class c. Class c has the
+    vectors from `starts[c]` to `starts[c + 1]`. Each of `intercepts` belongs to a decision value
+    that is positive for the pair's second class.
+    """
+
+    multipliers: Floats
+    intercepts: Floats
+    starts: Indices
+
+
 def pairs(classes: int) -> list[tuple[int, int]]:
     return list(combinations(range(classes), 2))
 
@@ -59,8 +72,8 @@ def pack(
     by_class = [own.compress(used[own]) for own in members]
     support, counts = np.concatenate(by_class), np.array([len(own) for own in by_class], np.int32)
     owner, rows = np.repeat(np.arange(len(members)), counts), np.arange(len(members) - 1)[:, None]
-    is_first = rows >= owner
-    dual_coef = np.where(is_first, -sign, sign) * against[rows + is_first, support] + 0.0
+    alpha = against.take(support, axis=1)
+    dual_coef = np.where(rows >= owner, -sign * alpha[1:], sign * alpha[:-1]) + 0.0
     return support, Coefficients(dual_coef, sign * intercepts, counts)
 
 
@@ -82,14 +95,16 @@ def pair_coefficients(dual_coef: Any, n_support: NDArray[Any]) -> Floats:
     return unpacked
 
 
-def by_rival(dual_coef: Any, n_support: NDArray[Any]) -> Floats:
-    """For each class and support vector, the coefficient in their pair; 0 for its own class."""
-    packed, ends = _dense(dual_coef), np.cumsum(n_support).tolist()
-    unpacked = np.zeros((len(n_support), packed.shape[1]))
-    for own, (start, stop) in enumerate(pairwise([0, *ends])):
-        unpacked[:own, start:stop] = packed[:own, start:stop]
-        unpacked[own + 1 :, start:stop] = packed[own:, start:stop]
-    return unpacked
+def by_rival(svm: Any) -> ByRival:
+    """Undo `pack` for a fitted model."""
+    packed, classes = _dense(svm.dual_coef_), len(svm.n_support_)
+    sign = orientation(classes)
+    starts = np.concatenate([[0], np.cumsum(svm.n_support_)]).astype(np.intp)
+    multipliers = np.zeros((classes, packed.shape[1]))
+    for own, (start, stop) in enumerate(pairwise(starts.tolist())):
+        multipliers[:own, start:stop] = sign * packed[:own, start:stop]
+        multipliers[own + 1 :, start:stop] = -sign * packed[own:, start:stop]
+    return ByRival(multipliers, sign * svm.intercept_, starts)
 
 
 def fits_together(dual_coef: Any, intercept: Floats, n_support: NDArray[Any]) -> bool:

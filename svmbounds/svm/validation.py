@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
@@ -19,8 +20,8 @@ from .errors import SingleClassError
 from .kernels.dot_product import Linear
 from .kernels.facts import KERNEL_NAMES
 from .matrices import Matrix, as_rows
-from .solver.all_pairs import Classes
 from .solver.binary import nu_limit
+from .solver.classes import Classes
 from .solver.duplicates import DistinctRows, has_repeats
 
 _ARRAY_RULES = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": False}
@@ -234,8 +235,11 @@ def _encode(y: Any) -> tuple[Any, Indices]:
         if y.dtype.kind == "i" and low >= 0 and high < len(y):  # Nor do small whole numbers.
             is_used = np.bincount(y) > 0
             return is_used.nonzero()[0].astype(y.dtype), (is_used.cumsum() - 1)[y]
+    places, distinct = np.s_[:], y
+    if isinstance(y, np.ndarray) and y.dtype == object:  # Hashing is far quicker than sorting.
+        places, distinct = pd.factorize(y, use_na_sentinel=False)
     try:
-        classes = np.unique(y)
+        classes = np.unique(distinct)
     except TypeError:
         kinds = ", ".join(sorted({type(label).__name__ for label in y}))
         raise ValueError(
@@ -244,7 +248,7 @@ def _encode(y: Any) -> tuple[Any, Indices]:
         ) from None
     if np.any(classes != classes):  # NaN or NaT
         raise ValueError(_MISSING_LABELS)
-    return classes, np.searchsorted(classes, y)
+    return classes, np.searchsorted(classes, distinct)[places]
 
 
 def weigh_labels(y: Any, sample_weight: Any = None, class_weight: Any = None) -> Labels:

@@ -11,8 +11,8 @@ from sklearn import svm as libsvm
 from svmbounds.bounds.interval import Floats
 from svmbounds.certification.sample import Indices, Sample
 from svmbounds.svm import one_vs_one
-from svmbounds.svm.auto.coupling import ManyPairs
-from svmbounds.svm.decision import SCORE_TOLERANCE
+from svmbounds.svm.auto.coupling import own_values
+from svmbounds.svm.decision import SCORE_TOLERANCE, KernelRows
 from svmbounds.svm.estimators import HardMarginSVC
 from svmbounds.svm.introspection import class_weights, has_feature_space, is_nu_svm, true_kernel
 from svmbounds.svm.kernels.kernel import Kernel
@@ -147,12 +147,12 @@ def _margins_by_rival(svm: Any, kernel: Kernel, sample: Sample) -> Floats | None
         return None
     if not len(svm.support_):
         return None
-    model = ManyPairs(one_vs_one.Coefficients(svm.dual_coef_, svm.intercept_, svm.n_support_))
+    model = one_vs_one.by_rival(svm)
     vectors = sample.X[svm.support_]
-    blocks = [
-        model.own_values(kernel.matrix(sample.X[rows], vectors), sample.codes[rows])
-        for rows in slices(len(sample), _ROWS_AT_ONCE)
-    ]
+    blocks = []
+    for rows in slices(len(sample), _ROWS_AT_ONCE):
+        values = KernelRows.of(kernel.matrix(sample.X[rows], vectors))
+        blocks.append(own_values(model, values, sample.codes[rows]))
     return np.concatenate(blocks)
 
 

@@ -67,7 +67,7 @@ def measure_claims(
     """
     if evidence.evaluation is None:
         return {}
-    sample, folds = evidence.sample, evidence.evaluation.about(positive=len(evidence.shares) - 1)
+    sample, folds = evidence.sample, evidence.evaluation.about_class(len(evidence.shares) - 1)
     test_set = partial(_test_set, population, costs=evidence.study.costs)
     everyone = test_set(predictions, np.arange(len(population)))
     test = test_set(predictions, rng.integers(len(population), size=len(sample)))
@@ -103,7 +103,7 @@ def difference_claims(
     sample, first, last = evidence.sample, evidence.folds.out_of_fold, len(evidence.shares) - 1
     baseline = fit_clone(baseline, sample)
     second = cross_validate(baseline, sample, rng, Workers(), folds=first.folds, positive=last)
-    folds = [one.about(positive=last) for one in on_the_same_folds(evidence.evaluation, second)]
+    folds = [one.about_class(last) for one in on_the_same_folds(evidence.evaluation, second)]
     both = predictions, predict(baseline, population.X, population.classes)
     everyone, fresh = np.arange(len(population)), rng.integers(len(population), size=len(sample))
     test_set = partial(_test_set, population, costs=evidence.study.costs)

@@ -10,10 +10,11 @@ from scipy.special import log_softmax
 
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds.svm import one_vs_one
+from svmbounds.svm.decision import KernelRows
 from svmbounds.svm.folds.fit import FoldFit
-from svmbounds.svm.solver.all_pairs import pair_classes
+from svmbounds.svm.solver.classes import pair_classes
 
-from .coupling import ManyPairs, couple_two
+from .coupling import couple_many, couple_two, own_values
 from .sigmoids import OwnValues, fit_sigmoids, is_worse_than_chance
 from .temperature import fit_temperature
 
@@ -74,12 +75,12 @@ def calibrate(
     """
     classes = len(class_counts)
     values = [_FoldValues(fold, codes, classes) for fold in folds]
-    own_values = [of_fold.own_values(counts) for of_fold in values]
+    by_rival = [of_fold.own_values(counts) for of_fold in values]
     log_shares = np.log(class_counts / class_counts.sum())
-    if classes == 2 and is_worse_than_chance(own_values):
+    if classes == 2 and is_worse_than_chance(by_rival):
         sigmoids = np.array([[0.0, log_shares[1] - log_shares[0]]])
     else:
-        sigmoids = fit_sigmoids(own_values, class_counts)
+        sigmoids = fit_sigmoids(by_rival, class_counts)
 
     coupled = np.concatenate([of_fold.coupled(sigmoids, log_shares) for of_fold in values])
     calibration = Calibration(sigmoids, 1.0, np.zeros(classes))
@@ -143,19 +144,18 @@ class _ManyPairs:
 
     def __init__(self, fit: FoldFit, rows: Indices) -> None:
         assert fit.expansion is not None
-        coefficients, kernel_values = fit.expansion
-        self._pairs = ManyPairs(coefficients)
-        self._runs: Callable[[], Iterable[Floats]] = partial(kernel_values, rows)
-        if len(rows) * coefficients.n_support.sum() <= _MOST_VALUES_KEPT:
-            kept = list(map(np.ascontiguousarray, self._runs()))
+        self._model, kernel_rows = fit.expansion()
+        self._runs: Callable[[], Iterable[KernelRows]] = partial(kernel_rows, rows)
+        if len(rows) * self._model.starts[-1] <= _MOST_VALUES_KEPT:
+            kept = list(self._runs())
             self._runs = lambda: kept
 
     def own_values(self, owners: Indices) -> Floats:
         runs = []
-        for values in self._runs():
-            runs.append(self._pairs.own_values(values, owners[: len(values)]))
-            owners = owners[len(values) :]
+        for run in self._runs():
+            runs.append(own_values(self._model, run, owners[: len(run.rows)]))
+            owners = owners[len(run.rows) :]
         return np.concatenate(runs)
 
     def coupled(self, sigmoids: Floats) -> Floats:
-        return np.concatenate([self._pairs.couple(values, sigmoids) for values in self._runs()])
+        return np.concatenate([couple_many(self._model, run, sigmoids) for run in self._runs()])

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import RandomState
 
 from svmbounds._core.arrays import Floats, Indices
+from svmbounds.svm.matrices import Matrix, take_rows
 from svmbounds.svm.validation import checked_weights
 
 _MOST_REPEATS = 10
@@ -22,6 +23,11 @@ def row_counts(sample_weight: Any, rows: int) -> Floats:
     if positive.min() == 1 and positive.max() <= _MOST_REPEATS and (positive % 1 == 0).all():
         return weights
     return np.asarray(weights / positive.max() / np.mean(positive / positive.max()))
+
+
+def without_a_copy(X: Matrix, rows: Indices) -> Matrix:
+    """Take some sorted rows, but give `X` itself if they are all."""
+    return X if len(rows) == X.shape[0] else take_rows(X, rows)
 
 
 def at_most_of_each_class(rows: Indices, codes: Indices, most: int, rng: RandomState) -> Indices:

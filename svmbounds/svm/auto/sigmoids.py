@@ -14,7 +14,7 @@ from scipy.special import erfcx
 from svmbounds._core import calibration as core
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds.svm.kernels.evaluator import padded
-from svmbounds.svm.solver.all_pairs import pair_classes
+from svmbounds.svm.solver.classes import pair_classes
 
 _NEWTON_STEPS = 50
 _SETTLED_GAIN = 1e-8  # in the log likelihood

@@ -5,9 +5,13 @@ many classes the coupled probabilities are therefore far too even. Dividing thei
 fitted temperature mends that.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from svmbounds._core.arrays import Floats, Indices
+from svmbounds._core.calibration import add_softmax_sums
+from svmbounds.svm.kernels.evaluator import padded
 
 _NEWTON_STEPS = 50
 _SETTLED_GAIN = 1e-8  # in the log likelihood
@@ -36,59 +40,62 @@ def fit_temperature(
     return 1 / sharpness, offsets + (1 - sharpness) * log_shares
 
 
+class _Posterior(NamedTuple):
+    """The logarithm of the posterior at some parameters, and its derivatives there."""
+
+    value: float
+    gradient: Floats
+    information: Floats
+
+
 class _Regression:
     """A multinomial regression, whose parameters are the sharpness and then the offsets."""
 
     def __init__(self, coupled: Floats, codes: Indices, counts: Floats, log_shares: Floats) -> None:
-        is_possible = np.isfinite(coupled)
-        self._evidence = np.where(is_possible, coupled - log_shares, 0.0)
-        self._base = np.where(is_possible, log_shares, -np.inf)
-        self._truth = np.arange(len(codes)), codes
+        classes = len(log_shares)
+        self._evidence = np.full((len(codes), padded(classes, np.float64)), -np.inf)
+        self._evidence[:, :classes] = coupled - log_shares
+        self._roots = np.empty(self._evidence.shape)
         self._counts = counts
-        self._prior = np.concatenate([[1.0], np.zeros(len(log_shares))])
+        self._log_shares = log_shares
+        # The true classes' scores add up to these totals times the parameters, plus a constant.
+        of_truth = counts @ self._evidence[np.arange(len(codes)), codes]
+        self._observed = np.concatenate([[of_truth], np.bincount(codes, counts, classes)])
+        self._prior = np.concatenate([[1.0], np.zeros(classes)])
         self._precision = np.full(len(self._prior), _OFFSET_PRECISION)
         self._precision[0] = _SHARPNESS_PRECISION
 
     def maximise(self, parameters: Floats, free: slice) -> Floats:
         """Take Newton steps in the `free` parameters, and halve any that overshoots."""
-        objective, probabilities = self._objective(parameters)
+        here = self._posterior(parameters)
         for _ in range(_NEWTON_STEPS):
-            gradient, information = self._derivatives(parameters, probabilities)
             step = np.zeros(len(parameters))
-            step[free] = np.linalg.solve(information[free, free], gradient[free])
-            if step @ gradient < _SETTLED_GAIN:
+            step[free] = np.linalg.solve(here.information[free, free], here.gradient[free])
+            if step @ here.gradient < _SETTLED_GAIN:
                 return parameters + step
-            reached, probabilities = self._objective(parameters + step)
-            while reached < objective and step @ gradient > _SETTLED_GAIN:
+            reached = self._posterior(parameters + step)
+            while reached.value < here.value and step @ here.gradient > _SETTLED_GAIN:
                 step /= 2
-                reached, probabilities = self._objective(parameters + step)
-            parameters, objective = parameters + step, reached
+                reached = self._posterior(parameters + step)
+            parameters, here = parameters + step, reached
         return parameters
 
-    def _objective(self, parameters: Floats) -> tuple[float, Floats]:
-        """Give the log posterior, and the probabilities by row and class."""
-        scores = parameters[0] * self._evidence
-        scores += self._base
-        scores += parameters[1:]
-        scores -= scores.max(axis=1, keepdims=True)
-        of_truth = scores[self._truth]
-        probabilities = np.exp(scores, out=scores)
-        totals = probabilities.sum(axis=1)
-        probabilities /= totals[:, None]
-        penalty = self._precision @ (parameters - self._prior) ** 2 / 2
-        return float(self._counts @ (of_truth - np.log(totals)) - penalty), probabilities
+    def _posterior(self, parameters: Floats) -> _Posterior:
+        classes = len(self._log_shares)
+        offsets = np.zeros(self._evidence.shape[1])
+        offsets[:classes] = self._log_shares + parameters[1:]
+        sums = np.zeros((3, len(offsets)))
+        log_divisors, mean_evidence = add_softmax_sums(
+            sums, self._roots, self._evidence, self._counts, float(parameters[0]), offsets
+        )
+        expected, moments, squares = sums[:, :classes]
+        roots = self._roots[:, :classes]
 
-    def _derivatives(self, parameters: Floats, probabilities: Floats) -> tuple[Floats, Floats]:
-        counts = self._counts
-        centred = self._evidence - np.einsum("ij,ij->i", probabilities, self._evidence)[:, None]
-        expected = counts @ probabilities
-        observed = np.bincount(self._truth[1], counts, len(expected))
-        gradient = np.concatenate([[counts @ centred[self._truth]], observed - expected])
-
-        moments = probabilities * centred
-        roots = probabilities * np.sqrt(counts)[:, None]
+        pull = self._precision * (parameters - self._prior)
+        value = self._observed @ parameters - log_divisors - pull @ (parameters - self._prior) / 2
+        gradient = self._observed - np.concatenate([[mean_evidence], expected]) - pull
         information = np.diag(self._precision)
-        information[0, 0] += counts @ np.einsum("ij,ij->i", moments, centred)
-        information[0, 1:] = information[1:, 0] = counts @ moments
+        information[0, 0] += squares.sum()
+        information[0, 1:] = information[1:, 0] = moments
         information[1:, 1:] += np.diag(expected) - roots.T @ roots
-        return gradient - self._precision * (parameters - self._prior), information
+        return _Posterior(float(value), gradient, information)

@@ -14,12 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds.remedies import option, remedy
 from svmbounds.svm.base import Answers
-from svmbounds.svm.decision import SCORE_TOLERANCE, kernel_values
+from svmbounds.svm.decision import SCORE_TOLERANCE, KernelRows, kernel_values
 from svmbounds.svm.estimators import NuSVC
 from svmbounds.svm.folds.fit import FoldFit
 from svmbounds.svm.folds.splits import Split, checked_groups, dealt_splits
-from svmbounds.svm.matrices import Matrix, as_rows, take_rows
-from svmbounds.svm.one_vs_one import Coefficients, winners
+from svmbounds.svm.matrices import Matrix, as_rows
+from svmbounds.svm.one_vs_one import by_rival, winners
 from svmbounds.svm.prevalence import population_shares
 from svmbounds.svm.selection import FeatureSelector
 from svmbounds.svm.sets import as_independent_rows, cut_offs
@@ -28,9 +28,9 @@ from svmbounds.svm.validation import Labels, finite_rows, new_rows
 
 from .answering import decide, decision_weights, operating_point
 from .calibration import Calibration, HeldOutFold, calibrate
-from .coupling import ManyPairs, couple_two
+from .coupling import couple_many, couple_two
 from .folds import FOLDS, RecipeFolds, RisingNuSVC, SplitRows, each_fit, trainable
-from .rows import at_most_of_each_class, held_out_counts, row_counts
+from .rows import at_most_of_each_class, held_out_counts, row_counts, without_a_copy
 from .scaling import RelevanceScaler, Standardiser
 from .wide import is_wide, shortened
 
@@ -40,6 +40,8 @@ _ENOUGH_OF_A_CLASS = 500
 _MOST_OF_A_CLASS = 2000
 _MOST_TIMES_THE_NEXT_CLASS = 10
 _MOST_EXACT_ROWS = 2000  # of a refit
+_VALUES_IN_CACHE = 2**19
+_LEAST_ROWS_AT_ONCE = 64
 
 
 class CalibratedNuSVC(RisingNuSVC):
@@ -157,7 +159,7 @@ class CalibratedNuSVC(RisingNuSVC):
         used = rows
         if splits is None:
             used, splits = self._split(codes, counts, groups)
-        split_rows = SplitRows(take_rows(X, used), codes[used], counts[used], splits)
+        split_rows = SplitRows(without_a_copy(X, used), codes[used], counts[used], splits)
         used_groups = None if groups is None else groups[used]
         calibration = self._calibrate(split_rows.standardised(self.scale), shares, used_groups)
         self.sigmoids_ = calibration.sigmoids
@@ -206,9 +208,10 @@ class CalibratedNuSVC(RisingNuSVC):
         """Fit the steps to some `rows`, with these codes and counts, and apply them to `X`."""
         self.selector_: FeatureSelector | None = None
         if self.select is not None:
-            self.selector_ = FeatureSelector(self.select).fit(take_rows(X, rows), codes, counts)
+            self.selector_ = FeatureSelector(self.select)
+            self.selector_.fit(without_a_copy(X, rows), codes, counts)
             X = as_rows(X[:, self.selector_.support_])
-        standardiser = Standardiser(self.scale, self.slack).fit(take_rows(X, rows), counts)
+        standardiser = Standardiser(self.scale, self.slack).fit(without_a_copy(X, rows), counts)
         self.standardiser_: Standardiser | None = standardiser
         X = standardiser.transform(X)
         self.scaler_: RelevanceScaler | None = None
@@ -317,13 +320,14 @@ class CalibratedNuSVC(RisingNuSVC):
             (values,) = np.hstack(list(self._pair_decisions(X)))
             return couple_two(values, self.sigmoids_)
         rows = self._scaled(finite_rows(new_rows(self, X)))
-        pairs = ManyPairs(Coefficients(self.dual_coef_, self.intercept_, self.n_support_))
+        model = by_rival(self)
+        step = max(_VALUES_IN_CACHE // (len(self.support_) + 1), _LEAST_ROWS_AT_ONCE)
         coupled = []
         with Threads(self.n_jobs) as threads:
-            for values in kernel_values(self, rows, threads, pairs.rows_in_cache):
+            for values in kernel_values(self, rows, threads, step):
                 if not np.isfinite(values.sum()):
                     raise self.kernel_.overflow()
-                coupled.append(pairs.couple(values, self.sigmoids_))
+                coupled.append(couple_many(model, KernelRows.of(values), self.sigmoids_))
         calibration = Calibration(self.sigmoids_, self.temperature_, self.class_offsets_)
         return calibration.tempered(np.concatenate(coupled))
 

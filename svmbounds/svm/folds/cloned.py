@@ -9,14 +9,14 @@ import numpy as np
 
 from svmbounds._core.arrays import Indices
 from svmbounds.svm.base import SupportVectorClassifier
-from svmbounds.svm.decision import kernel_values
+from svmbounds.svm.decision import KernelRows, kernel_values
 from svmbounds.svm.errors import FitRefusedError, SingleClassError
 from svmbounds.svm.kernels.facts import kernel_facts
 from svmbounds.svm.matrices import Matrix, as_rows, take_rows
-from svmbounds.svm.one_vs_one import Coefficients
+from svmbounds.svm.one_vs_one import by_rival
 from svmbounds.svm.validation import check_parameters, checked_weights
 
-from .fit import Expansion, FoldFit, FoldFits
+from .fit import Expansion, FoldFit, FoldFits, or_refusal
 from .splits import Split
 
 # A fold that needs more steps than this has all but lost its margin.
@@ -70,8 +70,12 @@ class ClonedFolds:
         def pair_values(rows: Indices) -> Any:
             return model._pair_decisions(take_rows(X, rows), self._tolerance_of_values)
 
-        coefficients = Coefficients(model.dual_coef_, model.intercept_, model.n_support_)
-        expansion = Expansion(coefficients, lambda rows: kernel_values(model, take_rows(X, rows)))
+        def kernel_rows(rows: Indices) -> Iterator[KernelRows]:
+            return map(KernelRows.of, kernel_values(model, take_rows(X, rows)))
+
+        def expansion() -> Expansion:
+            return Expansion(by_rival(model), kernel_rows)
+
         return FoldFit(classes, model.converged_, pair_values, expansion, model)
 
     def rows_of_fold(self, index: int) -> Matrix:
@@ -86,11 +90,7 @@ class ClonedFolds:
     def _each_fold(
         self, fit_fold: Callable[[float | None, int], FoldFit], nu: float | None
     ) -> Iterator[FoldFit | FitRefusedError]:
-        for index in range(len(self.splits)):
-            try:
-                yield fit_fold(nu, index)
-            except FitRefusedError as refusal:
-                yield refusal
+        return (or_refusal(fit_fold, nu, index) for index in range(len(self.splits)))
 
     def _model(self, gamma: float | str, nu: float | None) -> Any:
         model: Any = copy.copy(self.template)

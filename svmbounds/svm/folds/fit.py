@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds.svm import one_vs_one
 from svmbounds.svm.base import SupportVectorClassifier
+from svmbounds.svm.decision import KernelRows
 from svmbounds.svm.errors import FitRefusedError
+
+Result = TypeVar("Result")
 
 
 class FoldAnswers(NamedTuple):
@@ -18,21 +21,13 @@ class FoldAnswers(NamedTuple):
 
 
 class Expansion(NamedTuple):
-    """A model's coefficients, and the kernel's values that they multiply.
+    """A model's multipliers, and the kernel's values that they multiply.
 
-    Given the numbers of some rows, `kernel_values` yields arrays of rows × support vectors, for one
-    run of rows after another.
+    Given the numbers of some rows, `kernel_rows` yields their values, one run after another.
     """
 
-    coefficients: one_vs_one.Coefficients
-    kernel_values: Callable[[Indices], Iterator[Floats]]
-
-    def pair_values(self, rows: Indices) -> Iterator[Floats]:
-        dual_coef, intercept, counts = self.coefficients
-        for values in self.kernel_values(rows):
-            sums = one_vs_one.pair_sums(dual_coef, counts, values.T)
-            sums += intercept[:, None]
-            yield sums
+    model: one_vs_one.ByRival
+    kernel_rows: Callable[[Indices], Iterator[KernelRows]]
 
 
 @dataclass(frozen=True)
@@ -44,14 +39,14 @@ class FoldFit:
     classes : the positions, among all the sorted classes, of those that the fold trained on.
     pair_values : given the numbers of some rows, it yields their decision values, as arrays of
         pairs × rows for one run of rows after another. The signs are those of `one_vs_one`.
-    expansion : what those are made of. A fit of only two classes may lack it.
+    expansion : gives what those are made of. A fit of only two classes may lack it.
     model : the estimator, if one was made.
     """
 
     classes: Indices
     converged: bool
     pair_values: Callable[[Indices], Iterator[Floats]]
-    expansion: Expansion | None = None
+    expansion: Callable[[], Expansion] | None = None
     model: SupportVectorClassifier | None = None
 
     def answers(
@@ -81,3 +76,11 @@ FoldFits = Callable[[float | None], Iterator[FoldFit | FitRefusedError]]
 
 None stands for the template's own ν or C.
 """
+
+
+def or_refusal(step: Callable[..., Result], *arguments: Any) -> Result | FitRefusedError:
+    """One fold's refusal must not end the others."""
+    try:
+        return step(*arguments)
+    except FitRefusedError as refusal:
+        return refusal

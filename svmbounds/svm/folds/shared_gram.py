@@ -7,27 +7,29 @@ from typing import Any
 
 import numpy as np
 
-from svmbounds._core.arrays import Floats, Indices
+from svmbounds._core.arrays import Indices
 from svmbounds._core.dual import VANISHED
-from svmbounds.svm import one_vs_one
 from svmbounds.svm.base import SupportVectorClassifier
-from svmbounds.svm.decision import rows_per_block
 from svmbounds.svm.errors import FitRefusedError, SingleClassError, VanishedMarginError
 from svmbounds.svm.kernels.stored import GramFamily, Layout, StoredGram
 from svmbounds.svm.matrices import Matrix
-from svmbounds.svm.solver.all_pairs import COSTLY_DEPTH, Classes
+from svmbounds.svm.solver.all_pairs import AllPairs, solve_together
 from svmbounds.svm.solver.binary import pose
+from svmbounds.svm.solver.classes import COSTLY_DEPTH, Classes
 from svmbounds.svm.solver.duplicates import DistinctRows, comparable_rows
 from svmbounds.svm.solver.gram_block import Block
+from svmbounds.svm.solver.small_pairs import Solved
 from svmbounds.svm.threads import slices
 from svmbounds.svm.validation import Labels
 
 from .cloned import ClonedFolds
-from .fit import Expansion, FoldFit, FoldFits
+from .fit import FoldFit, FoldFits, or_refusal
 from .splits import Split, training_labels
+from .stored_model import StoredModel
 from .warm_start import Fold, WarmStart
 
 _BOTH_CLASSES = np.arange(2)
+_FOLDS_AT_ONCE = 5  # More would save little copying, and hold all their multipliers in memory.
 
 
 class GramFolds(ClonedFolds):
@@ -79,7 +81,7 @@ class GramFolds(ClonedFolds):
         if self._starts_warm:
             starts = self._warm_starts(stored)
             return partial(self._each_fold, partial(self._fit_warm, starts, gamma))
-        return partial(self._each_fold, partial(self._fit_cold, stored, gamma))
+        return partial(self._fits_cold, stored, gamma)
 
     def forget_rows(self, prepare: Callable[[int], Matrix]) -> None:
         """Free what only a further width would need. `prepare` gives the rows to any cloned fit."""
@@ -111,6 +113,7 @@ class GramFolds(ClonedFolds):
         ones = np.ones(len(self.y))
         members = [np.flatnonzero(self.y == label) for label in self.classes]
         sides = [DistinctRows(self._comparable, rows, ones) for rows in members]
+        self._class_starts = np.cumsum([0, *(len(side.rows) for side in sides)])
         if self._starts_warm:
             self._problem = pose(sides[0], sides[1], ones, self.template.fit_intercept)
             block = Block(self._problem, np.float64)
@@ -156,17 +159,35 @@ class GramFolds(ClonedFolds):
         by_row = solution.decisions[None, self.slots]
         return FoldFit(_BOTH_CLASSES, True, lambda rows: iter([by_row[:, rows]]))
 
-    def _fit_cold(self, stored: StoredGram, gamma: float, nu: float | None, index: int) -> FoldFit:
+    def _fits_cold(
+        self, stored: StoredGram, gamma: float, nu: float | None
+    ) -> Iterator[FoldFit | FitRefusedError]:
+        pose_fold = partial(self._posed, stored, self._model(gamma, nu))
+        indices = range(len(self.splits))
+        for some in slices(len(indices), _FOLDS_AT_ONCE):
+            posed = [or_refusal(pose_fold, index) for index in indices[some]]
+            solved = iter(solve_together([own for own in posed if isinstance(own, AllPairs)]))
+            for index, own in zip(indices[some], posed, strict=True):
+                if isinstance(own, AllPairs):
+                    yield or_refusal(self._fit_cold, stored, index, own, next(solved))
+                else:
+                    yield own
+
+    def _posed(self, stored: StoredGram, model: Any, index: int) -> AllPairs:
+        model._check_feasible(self._training_labels(index))
+        pairs: AllPairs = model._all_pairs(self._distinct_rows[index], stored, stored.radius())
+        return replace(pairs, for_decisions_only=True)
+
+    def _fit_cold(
+        self, stored: StoredGram, index: int, pairs: AllPairs, small_pairs: Solved | None
+    ) -> FoldFit:
         labels = self._training_labels(index)
-        model = self._model(gamma, nu)
-        model._check_feasible(labels)
-        problems = model._all_pairs(self._distinct_rows[index], stored, stored.radius())
-        fits = replace(problems, for_decisions_only=True).fit()
-        support, coefficients = one_vs_one.pack(fits.against, fits.intercept, labels.members)
         classes = np.searchsorted(self.classes, labels.classes)
-        step = rows_per_block(len(support), len(fits.intercept))
-        expansion = Expansion(coefficients, partial(_kernel_values, stored, support, step))
-        return FoldFit(classes, bool(fits.converged.all()), expansion.pair_values, expansion)
+        # The rows of a class that the fold lacks have no α, so they may count with any other.
+        starts = np.append(self._class_starts[classes], self._class_starts[-1])
+        fits = pairs.fit(small_pairs)
+        model = StoredModel(stored, fits, labels.members, starts)
+        return FoldFit(classes, bool(fits.converged.all()), model.pair_values, model.expansion)
 
     def _training_labels(self, index: int) -> Labels:
         labels = self._labels[index]
@@ -181,13 +202,3 @@ class GramFolds(ClonedFolds):
             for index, labels in enumerate(self._labels)
             if isinstance(labels, Labels)
         }
-
-
-def _kernel_values(
-    stored: StoredGram, support: Indices, step: int, rows: Indices
-) -> Iterator[Floats]:
-    if len(support) == 0:  # No pair has a margin.
-        yield np.zeros((len(rows), 0))
-        return
-    for run in slices(len(rows), step):
-        yield stored.block(stored.features, rows[run], support)[:, : len(support)]

@@ -22,7 +22,7 @@ from svmbounds.svm.threads import SERIAL, Threads, slices
 _WORK_PER_CALL = 2**25
 _PACKED_VALUES = 2**19
 _BLOCK_VALUES = 2**17
-_LEAST_COSTLY_DEPTH = 48
+LEAST_COSTLY_DEPTH = 48
 _SHARE_BEFORE_MEMOISING = 0.35  # of the matrix, of which symmetry leaves half to compute
 
 
@@ -93,7 +93,7 @@ class Evaluator(ABC):
     @property
     def is_costly(self) -> bool:
         """Whether computing a value takes much longer than writing it and reading it again."""
-        return self.depth >= _LEAST_COSTLY_DEPTH
+        return self.depth >= LEAST_COSTLY_DEPTH
 
     @property
     def references_per_pass(self) -> int:

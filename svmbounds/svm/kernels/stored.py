@@ -13,7 +13,7 @@ from svmbounds.svm.matrices import Matrix
 from svmbounds.svm.threads import SERIAL, Threads
 
 from .distances import distances_from_centre, negated_distances
-from .evaluator import BlockEvaluator, ExactEvaluator, padded, stored_sums
+from .evaluator import LEAST_COSTLY_DEPTH, BlockEvaluator, ExactEvaluator, padded, stored_sums
 from .kernel import Kernel
 from .rbf.base import radius_for, shift_for
 
@@ -79,7 +79,7 @@ class Layout(NamedTuple):
 class GramFamily:
     """The stored matrices of the same rows under one kernel after another.
 
-    A radial kernel's come from one matrix of distances, whatever the number of features.
+    Where a radial kernel's values are costly, they all come from one matrix of distances.
     """
 
     def __init__(self, X: Matrix, layout: Layout, balanced: bool) -> None:
@@ -89,9 +89,12 @@ class GramFamily:
 
     def at(self, kernel: Kernel, *, is_last: bool = False) -> StoredGram:
         """The last matrix takes the place of the distances."""
-        if kernel.facts.distance_power is None:
+        power = kernel.facts.distance_power
+        is_cheap = isinstance(self._X, np.ndarray) and self._X.shape[1] < LEAST_COSTLY_DEPTH
+        is_only = is_last and power not in self._known
+        if power is None or is_cheap or is_only:
             return self._layout.store(*kernel.training_evaluator(self._X, self._balanced))
-        negated, norms = self._distances(kernel.facts.distance_power)
+        negated, norms = self._distances(power)
         with np.errstate(over="ignore"):
             scaled_norms = kernel.gamma * norms
         shift = shift_for(scaled_norms, self._balanced)

@@ -1,84 +1,30 @@
 """Fit every pair of classes.
 
-With more than two classes, small pairs are solved by one compiled loop over a stored Gram matrix,
-since Python's overhead would cost more than each fit. Any other pair, and any that this loop cannot
-settle, takes the general solver.
+With more than two classes, small pairs are solved by one compiled loop. Any other pair, and any
+that this loop cannot settle, takes the general solver.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from svmbounds._core import pairs as core
-from svmbounds._core.arrays import Floats, Indices
-from svmbounds._core.dual import CONVERGED, EPSILON_64, VANISHED, StoppingCriterion
-from svmbounds._core.lanes import aligned_empty, width
+from svmbounds._core.arrays import Floats
+from svmbounds._core.dual import CONVERGED, VANISHED
 from svmbounds.svm.errors import VanishedMarginError
 from svmbounds.svm.kernels.evaluator import Evaluator
 from svmbounds.svm.kernels.stored import StoredGram
 
 from .admission import may_have_few_vectors, solve_by_admission, suits_admission
 from .binary import Pair, PairFit
+from .classes import Classes
 from .driver import is_resolved
-from .duplicates import DistinctRows
 from .formulations import FixedNu, Formulation
+from .small_pairs import Posed, Solved, solve_small_pairs
 from .working_sets import Budget
-
-# In rows. Beyond it, the general solver's low precision and working sets are the quicker way.
-_LARGEST_SMALL_PAIR = 700
-COSTLY_DEPTH = 256  # multiply-adds; from here on, even one pair should compute no value twice
-_LARGEST_BLOCK = 1500  # of the working sets that the general solver usually holds
-
-
-@lru_cache(maxsize=4)
-def pair_classes(classes: int) -> tuple[Indices, Indices]:
-    """Give the first class of each pair, and the second."""
-    first, second = np.triu_indices(classes, 1)
-    return np.ascontiguousarray(first), np.ascontiguousarray(second)
-
-
-class Classes:
-    """The distinct training rows of each class."""
-
-    def __init__(
-        self, sides: Sequence[DistinctRows], names: Sequence[object], weight_unit: float
-    ) -> None:
-        self.sides, self.names, self.weight_unit = sides, names, weight_unit
-        self.first, self.second = pair_classes(len(sides))
-        self.counts = np.array([len(side.rows) for side in sides])
-        self.pair_sizes = self.counts[self.first] + self.counts[self.second]
-
-    def is_worth_storing(self, depth: int, cache_bytes: float) -> bool:
-        """Whether to compute the whole Gram matrix, at `depth` multiply-adds for each value."""
-        rows, largest = int(self.counts.sum()), int(self.pair_sizes.max())
-        block = min(largest, _LARGEST_BLOCK)
-        if StoredGram.bytes_for(rows) + 2 * StoredGram.bytes_for(block) > cache_bytes:
-            return False
-        if len(self.sides) == 2 and depth < COSTLY_DEPTH:
-            return False
-        return 2 * rows / len(self.sides) <= _LARGEST_SMALL_PAIR
-
-    @cached_property
-    def rows(self) -> Indices:
-        return np.concatenate([side.rows for side in self.sides])
-
-    @cached_property
-    def starts(self) -> Indices:
-        return np.concatenate([[0], self.counts.cumsum()])
-
-    @cached_property
-    def row_weights(self) -> Floats:
-        return np.concatenate([side.weights for side in self.sides])
-
-    @cached_property
-    def pair_weights(self) -> tuple[Floats, Floats, Floats]:
-        """Those of each pair's first class, of its second, and of its lightest row."""
-        whole, least = np.array([(side.weight, side.least_weight) for side in self.sides]).T
-        first, second = self.first, self.second
-        return whole[first], whole[second], np.minimum(least[first], least[second])
 
 
 class PairFits:
@@ -128,11 +74,14 @@ class AllPairs:
     for_decisions_only: bool = False
     """Leave a repeated row's α on its first copy, and count no free support vectors."""
 
-    def fit(self) -> PairFits:
+    def fit(self, small_pairs: Solved | None = None) -> PairFits:
+        """`small_pairs` may come from `solve_together`."""
+        if small_pairs is None:
+            (small_pairs,) = solve_together([self])
         fits = PairFits(self.classes, len(self.radius))
         is_open, vanished = np.ones(len(fits.nu), bool), np.zeros(len(fits.nu), bool)
-        if isinstance(self.evaluator, StoredGram) and len(is_open) > 1:
-            is_solved, vanished = self._solve_small(fits, self.evaluator)
+        if small_pairs is not None:
+            is_solved, vanished = self._record(fits, *small_pairs)
             # Only the general solver can try another ν, or word a refusal.
             vanished &= isinstance(self.formulation, FixedNu) and self.formulation.relative
             vanished[0] &= not vanished.all()
@@ -157,7 +106,7 @@ class AllPairs:
         classes, evaluator = self.classes, self.evaluator
         if not suits_admission(evaluator, classes.counts, self.budget):
             return None
-        problems, nu = self._problems()
+        problems, nu = self._problems
         if not may_have_few_vectors(None if problems.linear else nu, classes.pair_sizes):
             return None
         radius = self.radius[classes.rows]
@@ -166,7 +115,7 @@ class AllPairs:
         if solved is None:
             return None
         fits = PairFits(classes, len(self.radius))
-        is_solved, _ = self._record(fits, problems, nu, *solved)
+        is_solved, _ = self._record(fits, *solved)
         return fits if is_solved.all() else None
 
     def _pair(self, index: int) -> Pair:
@@ -183,13 +132,7 @@ class AllPairs:
             classes.weight_unit,
         )
 
-    def _solve_small(
-        self, fits: PairFits, stored: StoredGram
-    ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """Record the small pairs that converge. Returns which those are, and which vanish."""
-        problems, nu = self._problems()
-        return self._record(fits, problems, nu, *self._run(problems, stored))
-
+    @cached_property
     def _problems(self) -> tuple[core.Problems, Floats]:
         """The pairs as the compiled loops take them, and the ν of each."""
         classes = self.classes
@@ -212,8 +155,10 @@ class AllPairs:
         return problems, nu
 
     def _record(
-        self, fits: PairFits, problems: core.Problems, nu: Floats, alpha: Floats, results: Floats
+        self, fits: PairFits, alpha: Floats, results: Floats
     ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Record the pairs that converged. Returns which those are, and which vanished."""
+        problems, nu = self._problems
         classes, linear, is_hard = self.classes, problems.linear, problems.cap > 0
         weight = classes.pair_weights[0] + classes.pair_weights[1]
         status, steps, gap, margin, bias, alpha_sum = results.T
@@ -227,37 +172,6 @@ class AllPairs:
         if not self.for_decisions_only:
             self._describe_support(fits, alpha, scales, self._by_classes(is_hard))
         return is_solved, (status == VANISHED) | ((status == CONVERGED) & ~is_solved & (not linear))
-
-    def _run(self, problems: core.Problems, stored: StoredGram) -> tuple[Floats, Floats]:
-        classes, threads = self.classes, self.budget.threads
-        position = stored.position[classes.rows]
-        starts = np.minimum.reduceat(position, classes.starts[:-1])
-        counts = np.maximum.reduceat(position, classes.starts[:-1]) + 1 - starts
-        size = len(stored.features)
-        samples = core.Samples(starts, counts, np.zeros(size), np.zeros(size))
-        samples.weight[position], samples.radius[position] = (
-            classes.row_weights,
-            self.radius[classes.rows],
-        )
-        sizes = counts[classes.first] + counts[classes.second]
-        small = (classes.pair_sizes <= _LARGEST_SMALL_PAIR).nonzero()[0]
-        alpha = np.zeros((len(classes.sides), size))
-        results = np.full((len(problems.total), core.RESULTS), -1.0)
-        goal = StoppingCriterion(self.budget.tolerance, 0.0, EPSILON_64, True)
-
-        def solve(chosen: Indices) -> None:
-            side = int(sizes[chosen].max()) + 2 * width(np.float64)
-            memory = aligned_empty((side * side,), np.float64)
-            memory[:] = 0
-            while len(chosen):
-                done = core.solve_pairs(
-                    alpha, results, chosen, problems, samples, stored.features, goal, memory
-                )
-                chosen = chosen[done:]
-
-        pieces = [small] if threads.count == 1 else np.array_split(small, 4 * threads.count)
-        threads.each(solve, [piece for piece in pieces if len(piece)])
-        return alpha.take(position, axis=1), results
 
     def _by_classes(self, by_pair: NDArray[np.generic]) -> Floats:
         """A symmetric matrix, with a row and a column for each class."""
@@ -286,3 +200,17 @@ class AllPairs:
                 free[other, own] = support.free
         fits.free_counts[:, 0] = free[classes.second, classes.first]
         fits.free_counts[:, 1] = free[classes.first, classes.second]
+
+
+def solve_together(fits: Sequence[AllPairs]) -> Sequence[Solved | None]:
+    """Solve the small pairs of fits that differ only in their rows' weights.
+
+    Gives None for each if they have nothing to share.
+    """
+    classes = [fit.classes.names for fit in fits]
+    if classes and len(classes[0]) > 2 and all(own == classes[0] for own in classes):
+        first = fits[0]
+        if isinstance(first.evaluator, StoredGram):
+            posed = [Posed(fit.classes, fit._problems[0]) for fit in fits]
+            return solve_small_pairs(posed, first.evaluator, first.budget)
+    return [None] * len(fits)

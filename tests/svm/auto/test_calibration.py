@@ -10,10 +10,11 @@ from sklearn.svm import SVC
 
 import svmbounds as sb
 from svmbounds.svm.auto import calibration
-from svmbounds.svm.auto.coupling import ManyPairs, couple_two
+from svmbounds.svm.auto.coupling import couple_many, couple_two, own_values
 from svmbounds.svm.auto.sigmoids import OwnValues, fit_sigmoids
 from svmbounds.svm.auto.temperature import fit_temperature
-from svmbounds.svm.one_vs_one import Coefficients
+from svmbounds.svm.decision import KernelRows
+from svmbounds.svm.one_vs_one import ByRival, by_rival
 from tests.svm.auto.data import clusters
 
 
@@ -27,8 +28,8 @@ def log_loss(odds, target, weights):
 
 
 def of_two_classes(values, is_second, weights):
-    by_rival = np.c_[np.where(is_second, values, np.nan), np.where(is_second, np.nan, -values)]
-    return OwnValues(by_rival, is_second.astype(np.intp), weights)
+    own = np.c_[np.where(is_second, values, np.nan), np.where(is_second, np.nan, -values)]
+    return OwnValues(own, is_second.astype(np.intp), weights)
 
 
 def sigmoid_of_two_classes(values, is_second, weights):
@@ -105,10 +106,8 @@ def test_pairs_that_agree_give_their_probabilities_back(classes):
     """Each class has one support vector, whose kernel value is the class's logit."""
     logits = 3 * np.random.default_rng(0).normal(size=(50, classes))
     pairs = classes * (classes - 1) // 2
-    # As in LIBSVM, a value is positive for its pair's first class.
-    dual_coef = np.where(np.arange(classes - 1)[:, None] >= np.arange(classes), 0.5, -0.5)
-    model = ManyPairs(Coefficients(dual_coef, np.full(pairs, 0.5), np.ones(classes, np.int32)))
-    coupled = model.couple(logits, np.tile([2.0, 1], (pairs, 1)))
+    model = ByRival(np.full((classes, classes), 0.5), np.full(pairs, -0.5), np.arange(classes + 1))
+    coupled = couple_many(model, KernelRows.of(logits), np.tile([2.0, 1], (pairs, 1)))
     np.testing.assert_allclose(np.exp(coupled), softmax(logits, axis=1), rtol=1e-9)
 
 
@@ -127,14 +126,14 @@ def test_own_values_and_coupling_follow_scikit_learns_values_by_pair(sizes):
     odds[:, second, first] = 1 / odds[:, first, second]
     expected = 1 / (1 + np.nansum(odds, axis=2))
 
-    model = ManyPairs(Coefficients(svm.dual_coef_, svm.intercept_, svm.n_support_))
-    kernel_values = rbf_kernel(new, svm.support_vectors_, gamma=0.5)
+    model = by_rival(svm)
+    kernel = KernelRows(rbf_kernel(new[::-1], svm.support_vectors_, gamma=0.5), 36 - np.arange(37))
     owners = rng.integers(len(sizes), size=37)
     np.testing.assert_allclose(
-        model.own_values(kernel_values, owners), values[np.arange(37), owners], atol=1e-12
+        own_values(model, kernel, owners), values[np.arange(37), owners], atol=1e-12
     )
     np.testing.assert_allclose(
-        np.exp(model.couple(kernel_values, sigmoids)), expected / expected.sum(axis=1)[:, None]
+        np.exp(couple_many(model, kernel, sigmoids)), expected / expected.sum(axis=1)[:, None]
     )
 
 
