@@ -22,9 +22,10 @@ from .out_of_fold import assign_folds, predict_common_rows, predict_out_of_fold
 from .selection_bias import measure_optimism
 from .thin_margin import distance_to_refusal
 
-REPEATS = 3
-# With more independent rows than this, two repeats of four folds do as well in a fifth of the time.
-MANY_ROWS = 10_000
+# With more independent rows than this, a third repeat makes no interval narrower.
+_ROWS_FOR_TWO_REPEATS = 1000
+# With more than this, four folds leave so much to learn from that ten would do no better.
+_ROWS_FOR_FOUR_FOLDS = 10_000
 
 
 def cross_validate(
@@ -73,6 +74,6 @@ def cross_validate(
 
 
 def _new_folds(sample: Sample, rng: np.random.Generator, nested: bool) -> Indices:
-    is_large = sample.unit_count > MANY_ROWS
-    repeats = 2 if is_large else REPEATS
-    return assign_folds(sample, 1 if nested else repeats, rng, 4 if is_large else FOLDS)
+    repeats = 2 if sample.unit_count > _ROWS_FOR_TWO_REPEATS else 3
+    count = 4 if sample.unit_count > _ROWS_FOR_FOUR_FOLDS else FOLDS
+    return assign_folds(sample, 1 if nested else repeats, rng, count)
