@@ -9,7 +9,6 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -30,7 +29,6 @@ _MOST_COLUMNS_AT_ONCE = 1000
 _CHUNK_CELLS = 2**20
 _FEWEST_CHUNK_ROWS = 5000
 _CELLS_IN_CACHE = 2**17
-_BYTES_IN_CACHE = 2**17
 
 # Older versions of pandas may miss a number's last bit unless they are asked not to.
 _PANDAS_VERSION = tuple(map(int, pd.__version__.split(".")[:2]))
@@ -52,11 +50,9 @@ class DelimitedRows:
             texts = list(content.lines[sorter.heading.first_data_line - 1 :])
             if own == " ":
                 texts = list(map(_with_tabs, texts))
-            self.lines, text = self._from_lines(texts, splitter, sorter)
+            self.lines, self._texts = self._from_lines(texts, splitter, sorter)
         else:
-            self.lines, text = self._from_records(content, sorter)
-        # pandas ends a cell at NUL. Another invisible character stays for `tidy` to judge.
-        self._text = text.replace("\0", "\u200b").encode(errors="replace")
+            self.lines, self._texts = self._from_records(content, sorter)
 
     def parse(self, numeric: Collection[str], missing: Sequence[str]) -> pd.DataFrame:
         """Give every column: as numbers if it is among `numeric` and all its cells are plain."""
@@ -108,40 +104,30 @@ class DelimitedRows:
         self, places: list[int], **settings: Any
     ) -> Iterator[tuple[slice, Any]]:
         """Yield a few rows at a time, with their cells in some columns."""
-        text, breaks = self._one_cell_a_line
         # Neighbouring columns are cut out together.
         run_edges = np.flatnonzero(np.diff(np.bincount(places), prepend=0, append=0))
-        row_starts = self._cells_a_row * np.arange(len(self.lines))
-        at_once = 1 + _CELLS_IN_CACHE // len(places)
-        for first in range(0, len(row_starts), at_once):
+        at_once = 1 + _CELLS_IN_CACHE // self._cells_a_row
+        for first in range(0, len(self._texts), at_once):
             rows = slice(first, first + at_once)
-            spans = (1 + breaks[row_starts[rows, None] + run_edges]).reshape(-1, 2).tolist()
+            texts = self._texts[rows]
+            text, breaks = self._one_cell_a_line(texts)
+            row_starts = self._cells_a_row * np.arange(len(texts))
+            spans = (1 + breaks[row_starts[:, None] + run_edges]).reshape(-1, 2).tolist()
             chosen = b"".join(text[start:stop] for start, stop in spans)
             cells = self._read_csv(chosen, names=["cell"], **settings)["cell"]
             yield rows, cells.to_numpy().reshape(-1, len(places))
 
-    @cached_property
-    def _one_cell_a_line(self) -> tuple[memoryview, Any]:
-        """The text with a line break round every cell, and the places of those breaks."""
-        text = bytearray(b"\n")
-        text += self._text
-        if not text.endswith(b"\n"):
-            text += b"\n"
+    def _one_cell_a_line(self, texts: list[str]) -> tuple[memoryview, Any]:
+        """Give some rows with a line break round every cell, and the places of those breaks."""
+        ending = "" if texts[-1].endswith("\n") else "\n"
+        text = bytearray(_as_bytes(["\n", *texts, ending]))
         characters = np.frombuffer(text, np.uint8)
-        is_quoted = False
-        breaks = []
-        for start in range(0, len(text), _BYTES_IN_CACHE):
-            piece = characters[start : start + _BYTES_IN_CACHE]
-            is_break = (piece == ord(self._separator)) | (piece == ord("\n"))
-            is_mark = piece == ord('"')
-            if is_quoted or is_mark.any():
-                in_quotes = np.logical_xor.accumulate(is_mark) ^ is_quoted
-                is_break &= ~in_quotes
-                is_quoted = in_quotes[-1]
-            places = np.flatnonzero(is_break)
-            piece[places] = ord("\n")
-            breaks.append((start + places).astype(np.min_scalar_type(len(text))))
-        return memoryview(text), np.concatenate(breaks)
+        is_break = (characters == ord(self._separator)) | (characters == ord("\n"))
+        if b'"' in text:
+            is_break &= ~np.logical_xor.accumulate(characters == ord('"'))
+        breaks = np.flatnonzero(is_break)
+        characters[breaks] = ord("\n")
+        return memoryview(text), breaks
 
     def _as_table(self, places: list[int], cells: Any) -> pd.DataFrame:
         names = [self._names[place] for place in places]
@@ -168,7 +154,7 @@ class DelimitedRows:
         if not places:
             return pd.DataFrame(index=self.lines)
         chunks = self._read_csv(
-            self._text,
+            _as_bytes(self._texts),
             usecols=places if len(places) < self._cells_a_row else None,
             chunksize=max(_CHUNK_CELLS // self._cells_a_row, _FEWEST_CHUNK_ROWS),
             **settings,
@@ -179,22 +165,21 @@ class DelimitedRows:
         data.index = self.lines
         return data
 
-    def _from_records(self, content: Content, sorter: RowSorter) -> tuple[Any, str]:
+    def _from_records(self, content: Content, sorter: RowSorter) -> tuple[Any, list[str]]:
         numbers = []
         texts = []
         for row in filter(sorter.is_data, content.records()):
             numbers.append(row.line)
             texts.append(self._written(row.cells))
-        return np.array(numbers, dtype=np.int64), "".join(texts)
+        return np.array(numbers, dtype=np.int64), texts
 
     def _from_lines(
         self, texts: list[str], splitter: Splitter, sorter: RowSorter
-    ) -> tuple[Any, str]:
+    ) -> tuple[Any, list[str]]:
         first = sorter.heading.first_data_line
-        text = "".join(texts)
-        is_row = self._are_plain(texts, text, sorter.word_of_header)
+        is_row = self._are_plain(texts, sorter.word_of_header)
         if is_row.all():
-            return first + np.arange(len(texts)), text
+            return first + np.arange(len(texts)), texts
         for index in np.flatnonzero(~is_row).tolist():
             if first + index <= splitter.last_line:
                 continue  # It is inside a cell of many lines.
@@ -203,21 +188,26 @@ class DelimitedRows:
             if row and sorter.is_data(row):
                 is_row[index] = True
                 texts[index] = self._written(row.cells)
-        return first + np.flatnonzero(is_row), "".join(compress(texts, is_row.tolist()))
+        return first + np.flatnonzero(is_row), list(compress(texts, is_row.tolist()))
 
-    def _are_plain(self, lines: list[str], text: str, word_of_header: str | None) -> Any:
+    def _are_plain(self, lines: list[str], word_of_header: str | None) -> Any:
         """Tell for each line whether it is surely one whole row of data, and nothing more."""
         separator = self._separator
         longest = max(map(len, lines))
         if longest < 256:  # Then a byte holds each count, which is several times quicker.
-            characters = np.frombuffer(text.encode(errors="replace"), np.uint8)
+            pieces = ["".join(lines)]
+            characters = np.frombuffer(pieces[0].encode(errors="replace"), np.uint8)
             starts = np.append(0, np.flatnonzero(characters[:-1] == ord("\n")) + 1)
             counts = np.add.reduceat(characters == ord(separator), starts, dtype=np.uint8)
             openings = characters[starts]
         else:
+            pieces = lines
             counts = np.array([line.count(separator) for line in lines])
             openings = np.array([line[0].encode(errors="replace")[0] for line in lines])
         is_plain = counts == self._cells_a_row - 1
+
+        def occurs(part: str) -> bool:
+            return any(part in piece for piece in pieces)
 
         # Each further test is run only if the text gives cause for it.
         filling = PADDING + separator + '"'
@@ -227,9 +217,9 @@ class DelimitedRows:
             ending = separator * spare_cells + "\n"
             is_plain &= [line.endswith(ending) for line in lines]
         # Among numbers, one letter is far quicker to rule out than the whole word.
-        if word_of_header is not None and word_of_header[:1] in text and word_of_header in text:
+        if word_of_header is not None and occurs(word_of_header[:1]) and occurs(word_of_header):
             is_plain &= [word_of_header not in line for line in lines]
-        if '"' in text:
+        if occurs('"'):
             # Pairs of quotation marks that hold no separator cannot change the number of cells.
             simple = re.compile(rf'(?:[^"]*+"[^"{re.escape(separator)}]*+")*+[^"]*+')
             is_plain &= [simple.fullmatch(line) is not None for line in lines]
@@ -245,6 +235,11 @@ class DelimitedRows:
         if '"' in line or "\n" in line or line.count(self._separator) >= len(cells) or not line:
             line = self._separator.join('"' + cell.replace('"', '""') + '"' for cell in cells)
         return line + "\n"
+
+
+def _as_bytes(texts: list[str]) -> bytes:
+    # pandas ends a cell at NUL. Another invisible character stays for `tidy` to judge.
+    return "".join(texts).replace("\0", "\u200b").encode(errors="replace")
 
 
 def _with_tabs(line: str) -> str:
