@@ -126,8 +126,12 @@ class Evaluation:
         return cls(held_out.answers(shares, positive, costs), held_out.objections)
 
     def about(self, **scope: Any) -> Self:
-        """Give the same for another `positive` class, other `shares` or a `subgroup`."""
+        """Give the same for other `shares` or a `subgroup`."""
         return replace(self, answers=replace(self.answers, **scope))
+
+    def about_class(self, positive: int) -> Self:
+        """Give the same for another positive class."""
+        return replace(self, answers=self.answers.about_class(positive))
 
     def measures(self, delta: float, names: Iterable[str] = ()) -> dict[str, Estimate]:
         """Give the named measures, or else all that these answers were gathered for."""
@@ -148,7 +152,7 @@ class Evaluation:
 
     def class_error(self, code: int, delta: float) -> Estimate:
         """Give the error on one class: 1 minus its sensitivity, and from 0 to 1 if unknown."""
-        sensitivity = self.about(positive=code).measure("sensitivity", delta)
+        sensitivity = self.about_class(code).measure("sensitivity", delta)
         if sensitivity.estimate is None or sensitivity.interval is None:
             return replace(sensitivity, low=0.0, high=1.0)
         return replace(

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
 from svmbounds.certification.held_out.out_of_fold import FOLDS
 from svmbounds.certification.measures.answers import Answers
@@ -18,7 +17,6 @@ from .curves import calibration_curve, decision_curve, roc_with_band
 from .evaluation import Evaluation
 
 MOST_SUBGROUPS = 50
-_LEAST_ROWS_FOR_THREADS = 1000
 
 _WITHIN_ONE_GROUP = (
     "it is about this group alone, as predicted by a model trained on the others, and takes its "
@@ -58,7 +56,6 @@ def tabulate(
     labels: Sequence[Any],
     delta: float,
     subgroups: Subgroups | None = None,
-    n_jobs: int | None = None,
 ) -> Measures:
     """Give everything about an evaluation, whose classes have these `labels`."""
     answers = evaluation.answers
@@ -69,7 +66,7 @@ def tabulate(
         labels=labels,
         positive=None if answers.positive is None else labels[answers.positive],
         confusion=_confusion(answers),
-        each_class=_each_class(evaluation, labels, delta, n_jobs),
+        each_class=_each_class(evaluation, labels, delta),
         class_coverage=_class_coverage(evaluation, labels, delta),
         subgroups=_break_down(evaluation, subgroups or {}, delta),
         groups=_each_group(evaluation, delta),
@@ -80,7 +77,7 @@ def tabulate(
 
 
 def _each_class(
-    evaluation: Evaluation, labels: Sequence[Any], delta: float, n_jobs: int | None
+    evaluation: Evaluation, labels: Sequence[Any], delta: float
 ) -> tuple[Breakdown, ...]:
     """With more than two classes, give each against the rest."""
     answers = evaluation.answers
@@ -92,13 +89,10 @@ def _each_class(
         return ()
 
     def against_the_rest(code: int) -> Breakdown:
-        measures = evaluation.about(positive=code).measures(delta, OF_EACH_CLASS)
+        measures = evaluation.about_class(code).measures(delta, OF_EACH_CLASS)
         return Breakdown(labels[code], int((answers.truth == code).sum()), measures)
 
-    if len(answers.truth) < _LEAST_ROWS_FOR_THREADS:
-        n_jobs = None
-    run = Parallel(n_jobs=n_jobs or 1, prefer="threads")
-    return tuple(run(delayed(against_the_rest)(code) for code in range(known)))
+    return tuple(map(against_the_rest, range(known)))
 
 
 def _class_coverage(

@@ -1,9 +1,10 @@
 """What a measure is computed from, and the form in which every measure gives its result."""
 
+import copy
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,8 @@ from svmbounds.certification.measures.predictions import Predictions
 
 Mask = NDArray[np.bool_]
 RowLosses = Callable[[Predictions], Floats]
+# Gives each cell of the confusion matrix its kind, and the number of kinds.
+Kinds = Callable[["Answers"], tuple[Indices, int]]
 
 
 class UnavailableError(ValueError):
@@ -70,13 +73,23 @@ class Answers:
     search_by_class: Floats | float = 0.0
     costs: Floats | None = None
     is_one_class: bool = False
+    _tallies: dict[Any, tuple[Predictions, Floats]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+
+    def about_class(self, positive: int) -> Self:
+        """Give the same for another positive class, without counting the answers again."""
+        _ = self.confusion, self.answer_weights
+        answers = copy.copy(self)
+        vars(answers).update(positive=positive, _tallies={})
+        return answers
 
     @cached_property
     def tested(self) -> Mask:
         """By repeat and row, whether there is an answer to measure."""
         return (self.predictions.codes >= 0) & (True if self.subgroup is None else self.subgroup)
 
-    @cached_property
+    @property
     def is_positive(self) -> Mask:
         return np.asarray(self.truth == self.positive)
 
@@ -122,6 +135,17 @@ class Answers:
         """Give each prediction its cell of a table by true and predicted class."""
         padded = np.column_stack([np.full(self.classes, missing), table])  # For the code -1.
         return np.asarray(padded.take(predictions.codes + (padded.shape[1] * self.truth + 1)))
+
+    def tally(self, kinds_of: Kinds, predictions: Predictions) -> Floats:
+        """By kind of cell and model, add up the rows' weights. Several measures share a tally."""
+        # The entry keeps the predictions alive, so that no others can take their identity.
+        key = kinds_of, id(predictions)
+        if key not in self._tallies:
+            kinds, count = kinds_of(self)
+            cells = self.look_up(kinds, predictions, missing=count)
+            shares = np.array([np.bincount(line, self.weights, count + 1) for line in cells], float)
+            self._tallies[key] = predictions, shares.T[:count]
+        return self._tallies[key][1]
 
     def mean(self, losses: Floats) -> float:
         """Average the rows' parts in these answers' loss."""

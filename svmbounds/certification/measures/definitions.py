@@ -107,7 +107,7 @@ class Definition:
         if self.needs != "labels":
             if (values := getattr(answers.predictions, self.needs)) is None:
                 raise UnavailableError(_LACKING[self.needs])
-            if np.isnan(values[answers.tested]).any():
+            if np.isnan(values)[answers.tested].any():
                 raise UnavailableError(f"Some rows have no {self.needs}, as in a one-class fold.")
         if not answers.tested.any():
             raise UnavailableError("No row could be tested.")

@@ -9,7 +9,7 @@ import numpy as np
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds.certification.measures.predictions import Predictions
 
-from .answers import Answers, Linearised, UnavailableError
+from .answers import Answers, Kinds, Linearised, UnavailableError
 
 # The kinds of cell, with one class against the rest.
 TN, FP, FN, TP = range(4)
@@ -17,7 +17,6 @@ _COMPLEX_STEP = 1e-30
 
 
 def against_the_rest(answers: Answers) -> tuple[Indices, int]:
-    """Give each cell of the confusion matrix its kind, and the number of kinds."""
     positive = np.arange(answers.classes) == answers.positive
     return 2 * positive[:, None] + positive, 4
 
@@ -39,7 +38,7 @@ class OfCounts:
 
     formula: Callable[..., Any]
     if_none: str
-    kinds: Callable[[Answers], tuple[Indices, int]] = against_the_rest
+    kinds: Kinds = against_the_rest
 
     def __call__(self, answers: Answers) -> Linearised:
         kinds, count = self.kinds(answers)
@@ -56,16 +55,16 @@ class OfCounts:
         if np.isnan(loss):
             raise UnavailableError(self.if_none)
         gradient = (np.imag(moved) / _COMPLEX_STEP)[kinds]
+        by_cell = loss + gradient
 
         def of_models(predictions: Predictions) -> Floats:
-            cells = answers.look_up(kinds, predictions, missing=count)
-            shares = np.array([np.bincount(line, answers.weights, count + 1) for line in cells])
+            shares = answers.tally(self.kinds, predictions)
             with np.errstate(all="ignore"):
-                return np.asarray(self.formula(*shares.T[:count]))
+                return np.asarray(self.formula(*shares))
 
         return Linearised(
             loss,
-            lambda predictions: answers.look_up(loss + gradient, predictions),
+            lambda predictions: answers.look_up(by_cell, predictions),
             step=float(np.ptp(weights * gradient)),
             search=0.0 if np.isnan(searched) else searched - loss,
             rows=self._rows(answers),
@@ -84,7 +83,7 @@ class Rate(OfCounts):
         against: int,
         in_favour: int,
         if_none: str,
-        kinds: Callable[[Answers], tuple[Indices, int]] = against_the_rest,
+        kinds: Kinds = against_the_rest,
     ) -> None:
         super().__init__(lambda *n: n[against] / (n[against] + n[in_favour]), if_none, kinds)
         self._sides = against, in_favour

@@ -56,26 +56,55 @@ def misranking(answers: Answers) -> Linearised:
     scores its like a little lower.
     """
     rows = _rows_of_each_side(answers)
-    by_fold = _folds_allow_it(answers)
+    within_folds = _pairs(answers, answers.predictions, by_fold=True)
+    by_fold = _folds_allow_it(answers, within_folds)
     # Each side's mean is estimated too, which costs it one degree of freedom.
     correction = np.sqrt(rows / (rows - 1))[answers.is_positive.astype(np.intp)]
 
-    def of_rows(predictions: Predictions) -> Floats:
+    def parts(predictions: Predictions) -> Floats:
         misranked, compared = pairs = _pairs(answers, predictions, by_fold=False)
         with np.errstate(invalid="ignore", divide="ignore"):
             # Placements among a fold's few rows would be too noisy, so these are among all rows.
             total = np.nansum(answers.weights * compared, axis=1, keepdims=True) / 2
             influence = correction * (misranked - _share(answers, pairs) * compared) / total
-            if by_fold and predictions.folds is not None:
+            if by_fold and predictions is answers.predictions:
+                pairs = within_folds
+            elif by_fold and predictions.folds is not None:
                 pairs = _pairs(answers, predictions, by_fold=True)
             return np.asarray(_share(answers, pairs) + influence)
+
+    own_parts = parts(answers.predictions)
+
+    def of_rows(predictions: Predictions) -> Floats:
+        return own_parts if predictions is answers.predictions else parts(predictions)
+
+    def of_models(predictions: Predictions) -> Floats:
+        if predictions.folds is not None:
+            return answers.means(of_rows(predictions))
+        lines = zip(*_sides(answers, predictions, pooled=True), strict=True)
+        return np.array([_misranked_share(*line) for line in lines])
 
     # One misranked pair, of as many independent ones as the rows are worth.
     sides = np.bincount(answers.is_positive, answers.weights)
     pair = np.sum(np.bincount(answers.is_positive, answers.weights**2) / sides**2) / 4
-    loss = _checked_mean(answers, of_rows(answers.predictions))
+    loss = _checked_mean(answers, own_parts)
     artefact = tuning.WORSE_THAN_CHANCE * max(loss - 0.5, 0)
-    return Linearised(loss, of_rows, float(tuning.IMAGINED_IN_AUC * pair), artefact=artefact)
+    step = float(tuning.IMAGINED_IN_AUC * pair)
+    return Linearised(loss, of_rows, step, of_models=of_models, artefact=artefact)
+
+
+def _misranked_share(scores: Floats, positive: Floats, negative: Floats) -> float:
+    """Give one model's 1 - AUC, from each row's weight on either side. NaN if a side is empty."""
+    positives, negatives = np.flatnonzero(positive), np.flatnonzero(negative)
+    if not (len(positives) and len(negatives)):
+        return np.nan
+    negatives = negatives[scores[negatives].argsort()]
+    ranked = scores[negatives]
+    before = np.append(0.0, negative[negatives].cumsum())
+    below = before[ranked.searchsorted(scores[positives], "left")]
+    not_above = before[ranked.searchsorted(scores[positives], "right")]
+    misranked = before[-1] - (below + not_above) / 2
+    return float(np.average(misranked, weights=positive[positives]) / before[-1])
 
 
 def _pairs(answers: Answers, predictions: Predictions, by_fold: bool) -> Floats:
@@ -101,8 +130,8 @@ def _share(answers: Answers, pairs: Floats) -> Floats:
     return np.asarray(np.divide(*np.nansum(answers.weights * pairs, axis=2, keepdims=True)))
 
 
-def _folds_allow_it(answers: Answers) -> bool:
-    compared = _pairs(answers, answers.predictions, by_fold=True)[1] > _NO_WEIGHT
+def _folds_allow_it(answers: Answers, within_folds: Floats) -> bool:
+    compared = within_folds[1] > _NO_WEIGHT
     met = np.bincount(answers.is_positive, answers.weights * compared.any(axis=0))
     sides = np.bincount(answers.is_positive, answers.weights)
     return bool(compared.any(axis=1).all() and (met >= _LEAST_SHARE_COMPARED * sides).any())

@@ -21,8 +21,10 @@ def brier_score(answers: Answers) -> Linearised:
         if (risks := predictions.probabilities) is None:
             return np.full(predictions.codes.shape, np.nan)
         # A class that the model lacks has no column, and so a probability of 0.
-        of_truth = (risks * (answers.truth[:, None] == np.arange(risks.shape[-1]))).sum(axis=-1)
-        return np.asarray(((risks**2).sum(axis=-1) + 1) / 2 - of_truth).clip(0)
+        is_true = 1.0 * (answers.truth[:, None] == np.arange(risks.shape[-1]))
+        of_truth = np.einsum("...ij,ij->...i", risks, is_true)
+        squares = np.einsum("...j,...j->...", risks, risks)
+        return np.asarray((squares + 1) / 2 - of_truth).clip(0)
 
     return Linearised(answers.mean(of_rows(answers.predictions)), of_rows, answers.weights.max())
 
