@@ -29,8 +29,9 @@ def data_seed(X: Any, y: Any) -> int:
     for rows in row_blocks(numbers):
         block = numbers[rows]
         values = block.data if sparse.issparse(block) else block
+        is_read = np.abs(values) > 0
         with np.errstate(over="ignore"):
-            digest.update(values[np.abs(values) > 0].astype("<f4").tobytes())
+            digest.update((values if is_read.all() else values[is_read]).astype("<f4").tobytes())
     return int.from_bytes(digest.digest()[:4])
 
 
@@ -78,7 +79,9 @@ def _column_as_numbers(cells: Any) -> Floats:
     try:
         return np.asarray(cells, dtype=np.float64)
     except (TypeError, ValueError):
-        codes, words = pd.factorize(pd.Series(cells).map(str, na_action="ignore"))
+        is_text = pd.api.types.infer_dtype(cells) == "string"
+        texts = cells if is_text else pd.Series(cells).map(str, na_action="ignore")
+        codes, words = pd.factorize(texts)
     words = np.asarray(words, dtype=object)
     numbers = np.asarray(pd.to_numeric(words, errors="coerce"), dtype=np.float64)
     numbers = np.where(np.isnan(numbers), pd.util.hash_array(words) / 2.0**64, numbers)

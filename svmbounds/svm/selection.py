@@ -85,14 +85,17 @@ def check_select(count: Any, kernel: Any = None) -> None:
         )
 
 
-def between_class_share(X: Any, codes: Indices, weights: Floats) -> Floats:
-    """Give each column's η², the share of its variance that lies between the classes."""
+def between_class_share(
+    X: Any, codes: Indices, weights: Floats, rows: Indices | slice = slice(None)
+) -> Floats:
+    """Give each column's η², the share of its variance in some `rows` that is between classes."""
     if sparse.issparse(X):
-        return _between_class_share(X, codes, weights)
+        return _between_class_share(X[rows], codes, weights)
     shares = np.empty(X.shape[1])
     for block in column_blocks(X):
         # An offset would cost digits, and a constant column becomes exactly 0.
-        shifted = X[:, block] - X[weights.argmax(), block]
+        values = X[rows, block]
+        shifted = values - values[weights.argmax()]
         shares[block] = _between_class_share(shifted, codes, weights)
     return shares
 

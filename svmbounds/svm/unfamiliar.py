@@ -113,7 +113,7 @@ def warn_of_unfamiliar(model: Any, X: Any, kind: str) -> list[str]:
 def _path_to_familiarity(model: Any) -> tuple[list[Any], Any]:
     """Give the steps that rows pass on their way to the estimator that can judge them."""
     steps: list[Any] = []
-    while model is not None and "familiarity_" not in vars(model):
+    while model is not None and not hasattr(model, "familiarity_"):
         if isinstance(model, Pipeline):
             steps += [step for _, step in model.steps[:-1] if hasattr(step, "transform")]
             model = model[-1]

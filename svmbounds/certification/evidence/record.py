@@ -126,6 +126,8 @@ class Evidence:
 
     @cached_property
     def training_errors(self) -> int:
+        if self.folds is not None and (self.folds.final.codes >= 0).all():
+            return int((self.folds.final.codes != self.sample.codes).sum())
         return int(mistakes(self.model, self.sample).sum())
 
     @cached_property

@@ -188,7 +188,8 @@ def _encode_estimator(model: Any, arrays: Arrays) -> dict[str, Any]:
     if isinstance(model, Pipeline):
         parameters = {"steps": model.steps}
     elif isinstance(model, AutoSVC):
-        state = {name: state[name] for name in _STATE_OF_THE_DEFAULT_MODEL if name in state}
+        kept = [name for name in _STATE_OF_THE_DEFAULT_MODEL if hasattr(model, name)]
+        state = {name: getattr(model, name) for name in kept}
         # A splitter and a scorer are code. Without them, a clone takes the defaults.
         if not isinstance(model.cv, int | np.integer):
             del parameters["cv"]

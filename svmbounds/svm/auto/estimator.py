@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from numpy.random import RandomState
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
@@ -252,10 +254,18 @@ class AutoSVC(ClassifierMixin, BaseEstimator):
             self.best_estimator_ = winner.fit(X, y, sample_weight, groups=groups, splits=splits)
         self.n_iter_ = winner.n_iter_
         used = None if winner.selector_ is None else np.flatnonzero(winner.selector_.support_)
-        searched_groups = None if groups is None else groups[searched]
-        self.familiarity_ = Familiarity().fit(
-            rows.X, rows.counts, searched_groups, used, self.n_jobs
+        units = None if groups is None else pd.factorize(groups[searched])[0]
+        self.__dict__.pop("familiarity_", None)
+        self._learn_familiarity = partial(
+            Familiarity().fit, rows.X, rows.counts, units, used, self.n_jobs
         )
+
+    @cached_property
+    def familiarity_(self) -> Familiarity:
+        # It is learned when first needed, since most fits only serve to measure an error.
+        familiarity = self._learn_familiarity()
+        self.__dict__.pop("_learn_familiarity", None)  # It holds the rows.
+        return familiarity
 
     def _check_parameters(self) -> None:
         check_values(self)

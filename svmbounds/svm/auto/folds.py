@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from svmbounds.svm.folds.splits import Split, dealt_splits
 from svmbounds.svm.matrices import Matrix, as_rows, take_rows
 from svmbounds.svm.selection import FeatureSelector
 from svmbounds.svm.solver.formulations import Formulation, RisingNu
+from svmbounds.svm.threads import Threads
 
 from .scaling import RelevanceScaler, Standardiser
 
@@ -96,6 +97,12 @@ class RecipeFolds:
             return
         for split in self._rows.splits:
             yield self._one_fold_at(gamma, split)
+
+    def all_at(self, gamma: float, threads: Threads) -> list[FoldFits]:
+        """Give all that `at` yields."""
+        if self._shared is not None:
+            return list(self.at(gamma))
+        return threads.each(partial(self._one_fold_at, gamma), self._rows.splits)
 
     def _one_fold_at(self, gamma: float, split: Split) -> FoldFits:
         def prepare(_: int) -> Matrix:

@@ -147,7 +147,7 @@ class RelevanceScaler(BaseEstimator):
             self.knots_ = _quantiles(dense(X[training]), counts)
             self.levels_ = _mid_ranks(self.knots_) * _UNIT_VARIANCE
         X = self._with_ranks(X)
-        shares = between_class_share(X[training], codes, counts).clip(0) + np.finfo(float).eps
+        shares = between_class_share(X, codes, counts, training).clip(0) + np.finfo(float).eps
         self.weights_ = np.sqrt((shares / shares.mean() + 1) / 2)
         return self._weighted(X)
 

@@ -10,12 +10,12 @@ import numpy as np
 from svmbounds._core.arrays import Floats, Reals
 from svmbounds.progress import Stage
 from svmbounds.svm.errors import FitRefusedError, SingleClassError
-from svmbounds.svm.folds.fit import FoldFit
+from svmbounds.svm.folds.fit import FoldFit, FoldFits
 from svmbounds.svm.kernels.distances import distances
 from svmbounds.svm.kernels.facts import kernel_facts
 from svmbounds.svm.kernels.kernel import Kernel
 from svmbounds.svm.matrices import Matrix
-from svmbounds.svm.threads import Threads, jobs_for_folds
+from svmbounds.svm.threads import SERIAL, Threads, jobs_for_folds
 
 from . import recipes
 from .calibration import HeldOutFold, calibrate
@@ -56,6 +56,7 @@ class RecipeSearch:
         self.counts, self.class_counts = held_out_counts(rows.held_out, rows.codes, rows.counts)
         # By relevance and kernel, the folds and the mean distance between rows.
         self._families: dict[tuple[str | None, str], tuple[RecipeFolds, float]] = {}
+        self._started: dict[Recipe, tuple[float, list[FoldFits]]] = {}
 
     def run(self, progress: Stage) -> list[Trial]:
         """Try the favourite and its first rivals, then a narrow one and a leader's neighbours."""
@@ -63,6 +64,9 @@ class RecipeSearch:
         untried = list(dict.fromkeys([self.favourite, *recipes.first_rivals()]))
         n_jobs = jobs_for_folds(self._model.n_jobs, self._rows.X.shape, len(self.class_counts))
         with Threads(n_jobs) as threads:
+            # The favourite needs a kernel matrix for each fold, and would keep its rivals waiting.
+            self._add_family(self.favourite.relevance, self.favourite.kernel)
+            self._started[self.favourite] = self._start(self.favourite, threads)
             while untried:
                 for recipe in untried:
                     self._add_family(recipe.relevance, recipe.kernel)
@@ -83,11 +87,16 @@ class RecipeSearch:
             mean_distance = _mean_distance(scaled, self._rows.counts, kernel)
             self._families[relevance, kernel] = folds, mean_distance
 
-    def _try(self, recipe: Recipe, earlier: Sequence[Trial], progress: Stage) -> list[Trial]:
-        """Go down the values of ν, for as long as every fold converges and the loss may fall."""
+    def _start(self, recipe: Recipe, threads: Threads) -> tuple[float, list[FoldFits]]:
+        """Give a recipe's γ, and the functions that fit its folds."""
         folds, mean_distance = self._families[recipe.relevance, recipe.kernel]
         gamma = float(f"{recipe.relative_gamma / mean_distance:.3g}")
-        paths = list(folds.at(gamma))
+        return gamma, folds.all_at(gamma, threads)
+
+    def _try(self, recipe: Recipe, earlier: Sequence[Trial], progress: Stage) -> list[Trial]:
+        """Go down the values of ν, for as long as every fold converges and the loss may fall."""
+        started = self._started.pop(recipe, None)
+        gamma, paths = started or self._start(recipe, SERIAL)
         trials: list[Trial] = []
         for nu in (*LARGE_NUS, *SMALL_NUS):
             losses = [trial.total_loss for trial in trials]

@@ -44,8 +44,11 @@ def seeded_by_data(
     sample = X
     if len(rows) < X.shape[0]:
         sample = X[np.ix_(rows, rows)] if is_gram else X[rows]
-    changes = sample[1:] - sample[:-1]
-    signs = changes.sign() if sparse.issparse(changes) else np.sign(changes, out=changes)
+    later, earlier = sample[1:], sample[:-1]
+    if sparse.issparse(sample):
+        signs = (later - earlier).sign()
+    else:
+        signs = (later > earlier).view(np.int8) - (later < earlier)
     given = check_random_state(0 if random_state is None else random_state).randint(2**31)
     return RandomState([given, data_seed(signs, y[rows])])
 
