@@ -4,6 +4,9 @@ The solver is over half of what a first run compiles. It reaches the first proce
 cache, so if the second fails, the first merely compiles it too.
 """
 
+import gc
+import os
+
 import numpy as np
 
 from .block import INITIAL_SCHEDULE, solve_block
@@ -17,7 +20,9 @@ def compile_solver_ahead() -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()
     size = width(np.float64)
     nothing_to_solve = Dual(np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size), size)
     goal = StoppingCriterion(0.0, 0.0, 0.0, False)
     solve_block(np.eye(size), nothing_to_solve, goal, 0, INITIAL_SCHEDULE)
+    os._exit(0)  # The first process is waiting, and freeing the compiler's objects is slow.

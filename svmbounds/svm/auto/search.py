@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from svmbounds._core.arrays import Floats, Reals
 from svmbounds.progress import Stage
@@ -30,6 +31,8 @@ _CLEAR_RISE = 1.0
 _SURE_STANDARD_ERRORS = 3.0
 _LEAST_SURE_RISE = 10.0
 _ROWS_FOR_MEAN_DISTANCE = 100
+# In values. SciPy is quick enough for these, and spares a first run a second of compiling.
+_SMALL_TABLE = 50_000
 
 
 @dataclass(frozen=True)
@@ -164,7 +167,11 @@ def _has_failed(fit: FoldFit | FitRefusedError) -> bool:
 
 def _mean_distance(X: Matrix, counts: Floats, kernel: str) -> float:
     some = slice(None, None, 1 + X.shape[0] // _ROWS_FOR_MEAN_DISTANCE)
-    between = distances(X[some], X, kernel_facts(kernel).distance_power or 2)
+    power = kernel_facts(kernel).distance_power or 2
+    if isinstance(X, np.ndarray) and X.size <= _SMALL_TABLE:
+        between = cdist(X[some], X, "cityblock" if power == 1 else "sqeuclidean")
+    else:
+        between = distances(X[some], X, power)
     mean = float(counts[some] @ between @ counts / (counts[some].sum() * counts.sum()))
     if not mean < np.inf:
         raise Kernel(kernel).overflow()
