@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from sklearn import svm as libsvm
 
 from svmbounds.bounds.interval import Floats
-from svmbounds.certification.sample import Indices, Sample
+from svmbounds.certification.sample import Sample
 from svmbounds.svm import one_vs_one
 from svmbounds.svm.auto.coupling import own_values
 from svmbounds.svm.decision import SCORE_TOLERANCE, KernelRows
 from svmbounds.svm.estimators import HardMarginSVC
 from svmbounds.svm.introspection import class_weights, has_feature_space, is_nu_svm, true_kernel
 from svmbounds.svm.kernels.kernel import Kernel
+from svmbounds.svm.solver.classes import pair_classes
 from svmbounds.svm.threads import slices
 
 # Both are in units of the margin. Rows this near the margin count as lying on it.
@@ -56,97 +57,88 @@ class Solution:
     shows_its_caps: bool
 
 
-@dataclass(frozen=True)
-class _Pair:
-    """One two-class problem, over the `rows` of its two classes."""
-
-    rows: Indices
-    signs: Floats
-    alphas: Floats
-    caps: Floats
-    margins: Floats
-
-    @property
-    def capped(self) -> NDArray[np.bool_]:
-        return self.alphas >= self.caps * (1 - 1e-6)
-
-    @property
-    def kkt_gap(self) -> float:
-        feasible = (self.alphas >= 0) & (self.alphas <= self.caps * (1 + 1e-6))
-        if not (feasible.all() and np.isfinite(self.margins).all()):
-            return np.inf
-        outside = self.margins[self.alphas > 0].max(initial=1) - 1
-        return float(max(outside, 1 - self.margins[~self.capped].min(initial=1)))
-
-    @property
-    def classes_without_free_vector(self) -> int:
-        return 2 - len(set(self.signs[(self.alphas > 0) & ~self.capped].tolist()))
-
-
 def examine(svm: Any, sample: Sample) -> Solution:
-    """Check a fitted SVM against the optimality conditions on `sample`, the rows as it saw them."""
-    pairs = _pairs(svm, sample)
-    gap = max(pair.kkt_gap for pair in pairs)
+    """Check a fitted SVM against the optimality conditions on `sample`, the rows as it saw them.
+
+    The arrays go by row and rival class, for the pair of that class and the row's own.
+    """
+    classes = len(svm.classes_)
+    alphas = np.zeros((len(sample), classes))
+    alphas[svm.support_] = one_vs_one.by_rival(svm).multipliers.T
+    margins = _margins(svm, sample)
+    # A pair without support vectors has w = 0 and ρ = 0, and every row on its margin.
+    has_vectors = _pair_totals(alphas != 0, sample)[sample.codes] > 0
+    margins[~has_vectors] = 1.0
+    caps = np.where(has_vectors, _caps(svm, sample, alphas), 0.0)
+    is_capped = alphas >= caps * (1 - 1e-6)
+    is_rival = sample.codes[:, None] != np.arange(classes)
+
+    gap = np.inf
+    if (alphas >= 0).all() and (alphas <= caps * (1 + 1e-6)).all() and np.isfinite(margins).all():
+        outside = margins[alphas > 0].max(initial=1) - 1
+        gap = float(max(outside, 1 - margins[~is_capped].min(initial=1)))
     slack = max(3 * min(gap, LARGEST_KKT_GAP), _SMALLEST_SLACK)
-    counted, inside = np.zeros((2, len(sample)), dtype=bool)
-    for pair in pairs:
-        counted[pair.rows] |= (pair.alphas != 0) | (pair.margins <= 1 + slack)
-        inside[pair.rows] |= pair.margins < _WELL_INSIDE
+    is_counted = (is_rival & ((alphas != 0) | (margins <= 1 + slack))).any(axis=1)
+    is_inside = (margins < _WELL_INSIDE).any(axis=1)
     # Without a free support vector, a class's threshold also depends on one row past the margin.
-    threshold_rows = sum(pair.classes_without_free_vector for pair in pairs)
-    has_geometry = len(pairs) == 1 and has_feature_space(svm)
+    free_vectors = _class_totals((alphas > 0) & ~is_capped, sample)
+    threshold_rows = classes * (classes - 1) - np.count_nonzero(free_vectors)
+
+    geometry = None
+    if classes == 2 and has_feature_space(svm):
+        geometry = _geometry(svm, sample, alphas[is_rival], margins[is_rival])
     return Solution(
         support_vectors=len(svm.support_),
-        margin_rows=min(int(counted.sum()) + threshold_rows, len(sample)),
+        margin_rows=min(int(is_counted.sum() + threshold_rows), len(sample)),
         kkt_gap=gap,
-        intrusion=max(1 - pair.margins[pair.alphas == 0].min(initial=1) for pair in pairs),
+        intrusion=float(1 - margins[alphas == 0].min(initial=1)),
         converged=bool(getattr(svm, "converged_", svm.fit_status_ == 0)),
-        geometry=_geometry(svm, sample, pairs[0]) if has_geometry else None,
-        shows_its_caps=len(np.unique(sample.codes[inside])) == len(svm.classes_),
+        geometry=geometry,
+        shows_its_caps=len(np.unique(sample.codes[is_inside])) == classes,
     )
 
 
-def _pairs(svm: Any, sample: Sample) -> list[_Pair]:
+def _class_totals(values: NDArray[Any], sample: Sample) -> Floats:
+    """From values by row and rival, give their totals by class and rival."""
+    return np.array([np.bincount(sample.codes, column) for column in values.T], float).T
+
+
+def _pair_totals(values: NDArray[Any], sample: Sample) -> Floats:
+    """The same over both classes of each pair."""
+    totals = _class_totals(values, sample)
+    return totals + totals.T
+
+
+def _margins(svm: Any, sample: Sample) -> Floats:
+    """Give each row's y·f(x) against every other class."""
     classes = len(svm.classes_)
-    weights = class_weights(svm)[sample.codes] * (1 if sample.weights is None else sample.weights)
     kernel = true_kernel(svm)
+    has_many = classes >= _MANY_CLASSES and len(svm.support_) > 0
+    if has_many and kernel is not None and kernel.facts.distance_power:
+        return _margins_in_one_pass(svm, kernel, sample)
+
     values = _one_against_one_values(svm, sample.X) if kernel is None else None
-    members = [np.flatnonzero(sample.codes == code) for code in range(classes)]
     expansions = one_vs_one.pair_expansions(svm.dual_coef_, svm.n_support_)
-
-    margins = None if kernel is None else _margins_by_rival(svm, kernel, sample)
-
-    pairs = []
+    margins = np.ones((len(sample), classes))
     for number, (first, second) in enumerate(one_vs_one.pairs(classes)):
-        rows = np.sort(np.concatenate([members[first], members[second]]))
-        signs = one_vs_one.orientation(classes) * np.where(sample.codes[rows] == second, 1.0, -1.0)
         used, coefficients = next(expansions)
-        alphas = np.zeros(len(rows))
-        if not len(coefficients):  # The optimum is w = 0 and ρ = 0, with every row on the margin.
-            pairs.append(_Pair(rows, signs, alphas, alphas, np.ones(len(rows))))
-            continue
-        alphas[np.searchsorted(rows, svm.support_[used])] = coefficients
-        alphas *= signs
-        if margins is not None:
-            own = signs * margins[rows, first + second - sample.codes[rows]]
-        elif kernel is not None:
+        rows = np.flatnonzero((sample.codes == first) | (sample.codes == second))
+        if values is not None:
+            own = values[rows, number]
+        elif kernel is not None and len(used):
             vectors = sample.X[svm.support_[used]]
             # The tolerance is a thousandth of the smallest slack.
             own = kernel.expansion(sample.X[rows], vectors, coefficients, tolerance=SCORE_TOLERANCE)
             own += svm.intercept_[number]
-        elif values is not None:
-            own = values[rows, number]
-        caps = _caps(svm, number, alphas, weights[rows])
-        pairs.append(_Pair(rows, signs, alphas, caps, signs * own))
-    return pairs
+        else:
+            continue
+        signs = one_vs_one.orientation(classes) * np.where(sample.codes[rows] == second, 1.0, -1.0)
+        margins[rows, first + second - sample.codes[rows]] = signs * own
+    return margins
 
 
-def _margins_by_rival(svm: Any, kernel: Kernel, sample: Sample) -> Floats | None:
-    """Give each row's margin against every other class, or None if pair by pair is as quick."""
-    if len(svm.classes_) < _MANY_CLASSES or not kernel.facts.distance_power:
-        return None
-    if not len(svm.support_):
-        return None
+def _margins_in_one_pass(svm: Any, kernel: Kernel, sample: Sample) -> Floats:
+    """Let each kernel value serve all the pairs of its row's class."""
     model = one_vs_one.by_rival(svm)
     vectors = sample.X[svm.support_]
     blocks = []
@@ -162,21 +154,29 @@ def _one_against_one_values(svm: Any, X: Any) -> Floats:
     return np.asarray(by_pair.decision_function(X), dtype=np.float64).reshape(X.shape[0], -1)
 
 
-def _caps(svm: Any, pair: int, alphas: Floats, weights: Floats) -> Floats:
+def _caps(svm: Any, sample: Sample, alphas: Floats) -> Floats:
     """Give the upper limits of the coefficients, in the scaling that puts the margin at 1."""
+    weights = class_weights(svm)[sample.codes] * (1 if sample.weights is None else sample.weights)
     if isinstance(svm, HardMarginSVC):
-        return np.where(weights > 0, np.inf, 0.0)
+        return np.where(weights[:, None] > 0, np.inf, 0.0)
     if not is_nu_svm(svm):
-        return float(svm.C) * weights
-    nu = svm.nu if isinstance(svm, libsvm.NuSVC) else np.ravel(svm.nu_)[pair]
-    return weights * float(alphas.sum() / (nu * weights.sum()))
+        return np.asarray(float(svm.C) * weights[:, None])
+    classes = alphas.shape[1]
+    first, second = pair_classes(classes)
+    nu = np.ones((classes, classes))
+    nu[first, second] = nu[second, first] = svm.nu if isinstance(svm, libsvm.NuSVC) else svm.nu_
+    of_classes = np.bincount(sample.codes, weights)
+    with np.errstate(divide="ignore", invalid="ignore"):  # in a pair without support vectors
+        per_weight = _pair_totals(alphas, sample) / (nu * (of_classes[:, None] + of_classes))
+        return np.asarray(weights[:, None] * per_weight[sample.codes])
 
 
-def _geometry(svm: Any, sample: Sample, pair: _Pair) -> Geometry | None:
+def _geometry(svm: Any, sample: Sample, alphas: Floats, margins: Floats) -> Geometry | None:
     kernel = true_kernel(svm)
     bias = float(svm.intercept_[0])
-    squared_norm = float(pair.alphas @ (pair.margins - pair.signs * bias)) + bias**2
+    signs = 2.0 * sample.codes - 1
+    squared_norm = float(alphas @ (margins - signs * bias)) + bias**2
     if kernel is None or not 0 < squared_norm < np.inf:
         return None
     diagonal = kernel.diagonal(sample.X) + bool(getattr(svm, "fit_intercept", True))
-    return Geometry(pair.margins, squared_norm**0.5, diagonal)
+    return Geometry(margins, squared_norm**0.5, diagonal)
