@@ -14,8 +14,6 @@ from svmbounds.certification.measures.predictions import Predictions
 
 Mask = NDArray[np.bool_]
 RowLosses = Callable[[Predictions], Floats]
-# Gives each cell of the confusion matrix its kind, and the number of kinds.
-Kinds = Callable[["Answers"], tuple[Indices, int]]
 
 
 class UnavailableError(ValueError):
@@ -73,15 +71,14 @@ class Answers:
     search_by_class: Floats | float = 0.0
     costs: Floats | None = None
     is_one_class: bool = False
-    _tallies: dict[Any, tuple[Predictions, Floats]] = field(
-        default_factory=dict, init=False, repr=False, compare=False
-    )
+    # What several measures share, under the function that made it.
+    shared: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def about_class(self, positive: int) -> Self:
         """Give the same for another positive class, without counting the answers again."""
         _ = self.confusion, self.answer_weights
         answers = copy.copy(self)
-        vars(answers).update(positive=positive, _tallies={})
+        vars(answers).update(positive=positive, shared={})
         return answers
 
     @cached_property
@@ -128,24 +125,6 @@ class Answers:
         mistakes = (self.counts + 1e-9) * (1 - np.eye(self.classes))
         added = mistakes * (moved / mistakes.sum(axis=1))[:, None]
         return np.asarray(self.counts - np.diag(moved) + added)
-
-    def look_up(
-        self, table: Floats | Indices, predictions: Predictions, missing: float = np.nan
-    ) -> NDArray[Any]:
-        """Give each prediction its cell of a table by true and predicted class."""
-        padded = np.column_stack([np.full(self.classes, missing), table])  # For the code -1.
-        return np.asarray(padded.take(predictions.codes + (padded.shape[1] * self.truth + 1)))
-
-    def tally(self, kinds_of: Kinds, predictions: Predictions) -> Floats:
-        """By kind of cell and model, add up the rows' weights. Several measures share a tally."""
-        # The entry keeps the predictions alive, so that no others can take their identity.
-        key = kinds_of, id(predictions)
-        if key not in self._tallies:
-            kinds, count = kinds_of(self)
-            cells = self.look_up(kinds, predictions, missing=count)
-            shares = np.array([np.bincount(line, self.weights, count + 1) for line in cells], float)
-            self._tallies[key] = predictions, shares.T[:count]
-        return self._tallies[key][1]
 
     def mean(self, losses: Floats) -> float:
         """Average the rows' parts in these answers' loss."""

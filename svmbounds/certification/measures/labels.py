@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,14 @@ import numpy as np
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds.certification.measures.predictions import Predictions
 
-from .answers import Answers, Kinds, Linearised, UnavailableError
+from .answers import Answers, Linearised, UnavailableError
 
 # The kinds of cell, with one class against the rest.
 TN, FP, FN, TP = range(4)
 _COMPLEX_STEP = 1e-30
+
+Kinds = Callable[[Answers], tuple[Indices, int]]
+"""Gives each cell of the confusion matrix its kind, and the number of kinds."""
 
 
 def against_the_rest(answers: Answers) -> tuple[Indices, int]:
@@ -29,6 +33,57 @@ def right_or_wrong_by_class(answers: Answers) -> tuple[Indices, int]:
     return right_or_wrong(answers)[0] + 2 * np.arange(answers.classes)[:, None], 2 * answers.classes
 
 
+class _Cells:
+    """Some answers, sorted into kinds of cell. The measures of the same kinds share this work.
+
+    Attributes
+    ----------
+    observed, after_search : each kind's share of the rows, without and with a search's optimism.
+    row_weights, kinds : the weight of one row of a class, beside each kind that it can fall in.
+    """
+
+    def __init__(self, answers: Answers, kinds_of: Kinds) -> None:
+        kinds, self.count = kinds_of(answers)
+        weights = answers.class_weights[:, None]
+        self.observed, self.after_search = (
+            np.bincount(kinds.ravel(), (weights * counts).ravel(), self.count)
+            for counts in (answers.counts, answers.confusion)
+        )
+        is_possible = np.zeros((answers.classes, self.count), bool)
+        np.put_along_axis(is_possible, kinds, True, axis=1)
+        classes, self.kinds = is_possible.nonzero()
+        self.row_weights = answers.class_weights[classes]
+
+        # A missing answer has the code -1, and gets a kind of its own.
+        self._table = np.column_stack([np.full(answers.classes, self.count), kinds])
+        self._starts = self._table.shape[1] * answers.truth + 1
+        self._weights = answers.weights
+        self._tallies: dict[int, tuple[Predictions, Floats]] = {}
+
+    @classmethod
+    def of(cls, answers: Answers, kinds_of: Kinds) -> "_Cells":
+        if kinds_of not in answers.shared:
+            answers.shared[kinds_of] = cls(answers, kinds_of)
+        cells: _Cells = answers.shared[kinds_of]
+        return cells
+
+    def look_up(self, by_kind: Floats, predictions: Predictions) -> Floats:
+        """Give each prediction the value of its kind, and a missing one NaN."""
+        return np.append(by_kind, np.nan).take(self._kinds_of(predictions))
+
+    def tally(self, predictions: Predictions) -> Floats:
+        """By kind and model, add up the rows' weights."""
+        if id(predictions) not in self._tallies:
+            lines = self._kinds_of(predictions)
+            shares = np.array([np.bincount(line, self._weights, self.count + 1) for line in lines])
+            # The entry keeps the predictions alive, so that no others can take their identity.
+            self._tallies[id(predictions)] = predictions, shares.T[: self.count].astype(float)
+        return self._tallies[id(predictions)][1]
+
+    def _kinds_of(self, predictions: Predictions) -> Indices:
+        return np.asarray(self._table.take(predictions.codes + self._starts))
+
+
 @dataclass(frozen=True)
 class OfCounts:
     """A loss that is a smooth `formula` of the shares of the rows in each kind of cell.
@@ -41,31 +96,25 @@ class OfCounts:
     kinds: Kinds = against_the_rest
 
     def __call__(self, answers: Answers) -> Linearised:
-        kinds, count = self.kinds(answers)
-        weights = answers.class_weights[:, None]
-        observed, after_search = (
-            np.bincount(kinds.ravel(), (weights * counts).ravel(), count)
-            for counts in (answers.counts, answers.confusion)
-        )
+        cells = _Cells.of(answers, self.kinds)
         with np.errstate(all="ignore"):
-            loss = float(self.formula(*observed))
-            searched = float(self.formula(*after_search))
+            loss = float(self.formula(*cells.observed))
+            searched = float(self.formula(*cells.after_search))
             # A tiny imaginary step gives a derivative to full precision.
-            moved = self.formula(*(observed[:, None] + 1j * _COMPLEX_STEP * np.eye(count)))
+            steps = 1j * _COMPLEX_STEP * np.eye(cells.count)
+            moved = self.formula(*(cells.observed[:, None] + steps))
         if np.isnan(loss):
             raise UnavailableError(self.if_none)
-        gradient = (np.imag(moved) / _COMPLEX_STEP)[kinds]
-        by_cell = loss + gradient
+        gradient = np.imag(moved) / _COMPLEX_STEP
 
         def of_models(predictions: Predictions) -> Floats:
-            shares = answers.tally(self.kinds, predictions)
             with np.errstate(all="ignore"):
-                return np.asarray(self.formula(*shares))
+                return np.asarray(self.formula(*cells.tally(predictions)))
 
         return Linearised(
             loss,
-            lambda predictions: answers.look_up(by_cell, predictions),
-            step=float(np.ptp(weights * gradient)),
+            partial(cells.look_up, loss + gradient),
+            step=float(np.ptp(cells.row_weights * gradient[cells.kinds])),
             search=0.0 if np.isnan(searched) else searched - loss,
             rows=self._rows(answers),
             of_models=of_models,
@@ -90,12 +139,18 @@ class Rate(OfCounts):
 
     def losses(self, answers: Answers) -> Floats:
         """Give each cell 1 if it counts against the model, 0 if for it, and else NaN."""
-        kinds, _ = self.kinds(answers)
-        against, in_favour = self._sides
-        return np.where(kinds == against, 1.0, np.where(kinds == in_favour, 0.0, np.nan))
+        kinds, count = self.kinds(answers)
+        return self._by_kind(count)[kinds]
+
+    def _by_kind(self, count: int) -> Floats:
+        losses = np.full(count, np.nan)
+        losses[list(self._sides)] = 1.0, 0.0
+        return losses
 
     def _rows(self, answers: Answers) -> Any:
-        return ~np.isnan(answers.look_up(self.losses(answers), answers.predictions)).all(axis=0)
+        cells = _Cells.of(answers, self.kinds)
+        losses = cells.look_up(self._by_kind(cells.count), answers.predictions)
+        return ~np.isnan(losses).all(axis=0)
 
 
 def mean_class_error(*counts: Any) -> Any:
