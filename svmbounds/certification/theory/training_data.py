@@ -128,6 +128,8 @@ def nearly_equal(first: Any, second: Any) -> bool:
     """Compare matrices, allowing for single precision and for the digits of a text file."""
     if sparse.issparse(first) != sparse.issparse(second):
         first, second = sparse.csr_matrix(first), sparse.csr_matrix(second)
+    elif not sparse.issparse(first) and np.array_equal(first, second):
+        return True  # That is usual, and needs no copy.
     return bool(
         first.shape == second.shape and abs(first - second).max() <= 1e-5 * abs(first).max()
     )
