@@ -1,5 +1,7 @@
 """`predict` gives the model's own answers, and flags the rows that are unlike the training rows."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -150,6 +152,19 @@ def test_the_flags_survive_wrappers_and_a_file(wrapped, tmp_path):
     sb.save(wrapped.fit(rows, y), tmp_path / "model.svmb")
     answers = sb.predict(sb.load(tmp_path / "model.svmb"), rows[:3].assign(age=[45, 999, 50]))
     assert answers["why"].tolist() == ["", "age", ""]
+
+
+def test_the_flags_are_for_the_latest_fit_whatever_then_happens_to_its_rows():
+    rng = np.random.default_rng(0)
+    near, labels = rng.normal(size=(200, 3)), np.arange(200) % 2
+    far = near + 100
+    new = np.array([[0.0, 0, 0], [100, 100, 100]])
+    model = sb.AutoSVC().fit(near, labels)
+    assert sb.predict(model, new)["unfamiliar"].tolist() == [False, True]
+    model.fit(far, labels)
+    far[:] = near
+    for copy in (pickle.loads(pickle.dumps(model)), model):
+        assert sb.predict(copy, new)["unfamiliar"].tolist() == [True, False]
 
 
 def test_a_test_set_in_other_units_is_warned_of():

@@ -60,6 +60,14 @@ def test_it_is_the_certificates_interval_and_is_seeded():
     assert width(sb.cv_interval(MODEL, X, y, 0.2)) < width(interval)
 
 
+@pytest.mark.parametrize(
+    ("rows", "repeats", "folds"), [(1000, 3, 10), (1001, 2, 10), (10_001, 2, 4)]
+)
+def test_a_longer_table_gets_fewer_refits(rows, repeats, folds):
+    predictions = sb.certify(GaussianNB(), *blobs(rows)).predictions
+    assert predictions[["repeat", "fold"]].nunique().tolist() == [repeats, folds]
+
+
 def test_an_unstable_model_gets_fewer_effective_rows():
     noise, labels = blobs(rows=400, distance=0.0)
     fresh = width(sb.holdout_interval(400, 200))

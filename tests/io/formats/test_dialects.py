@@ -287,15 +287,15 @@ def test_a_wide_table_with_text_and_gaps(read, change, gap):
 
 def test_a_wide_table_whose_quoted_text_holds_separators_and_lines(read):
     """It is long enough to be cut into cells piece by piece."""
-    numbers = np.random.default_rng(0).normal(size=(40, 1100))
+    numbers = np.random.default_rng(0).normal(size=(130, 1100))
     numbers[0, 0] = numbers[-1, -1] = np.nan
     expected = pd.DataFrame(numbers).add_prefix("x")
-    expected.insert(500, "remark", ["a, b" * 2000, 'say "c",d'] * 20)
-    labels = ["p,\nq", "r"] * 20
+    expected.insert(500, "remark", ["a, b" * 2000, 'say "c",d'] * 65)
+    labels = ["p,\nq", "r"] * 65
     table = read(expected.assign(y=labels).to_csv(index=False).rstrip(), use="remark")
     np.testing.assert_array_equal(table.X.drop(columns="remark"), numbers)
     assert table.X["remark"].tolist() == expected["remark"].tolist()
-    assert table.y.tolist() == ["p, q", "r"] * 20
+    assert table.y.tolist() == ["p, q", "r"] * 65
 
 
 def test_a_wide_table_with_a_point_among_decimal_commas(read):

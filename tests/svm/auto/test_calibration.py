@@ -13,6 +13,7 @@ from svmbounds.svm.auto import calibration
 from svmbounds.svm.auto.coupling import couple_many, couple_two, own_values
 from svmbounds.svm.auto.sigmoids import OwnValues, fit_sigmoids
 from svmbounds.svm.auto.temperature import fit_temperature
+from svmbounds.svm.auto.winner import CalibratedNuSVC
 from svmbounds.svm.decision import KernelRows
 from svmbounds.svm.one_vs_one import ByRival, by_rival
 from tests.svm.auto.data import clusters
@@ -139,6 +140,23 @@ def test_own_values_and_coupling_follow_scikit_learns_values_by_pair(sizes):
 
 def test_values_that_are_too_many_to_keep_give_the_same_model(monkeypatch):
     X, y = clusters(5, 12, 1, 0)
-    expected = sb.AutoSVC().fit(X, y).predict_proba(X)
+    model = sb.AutoSVC(cache_size=0.01)  # Its folds then compute their own kernel values.
+    expected = model.fit(X, y).predict_proba(X)
     monkeypatch.setattr(calibration, "_MOST_VALUES_KEPT", 0)
-    np.testing.assert_array_equal(sb.AutoSVC().fit(X, y).predict_proba(X), expected)
+    np.testing.assert_array_equal(model.fit(X, y).predict_proba(X), expected)
+
+
+@pytest.mark.parametrize("rows", ["plain", "repeated", "with a class of one row"])
+def test_folds_on_one_gram_matrix_are_calibrated_as_separate_fits_are(rows):
+    X, y = clusters(6, 21, 1, 0)
+    if rows == "repeated":
+        X[1::3] = X[::3]
+    if rows == "with a class of one row":
+        y[y >= 3] += 1
+        y[0] = 3
+    shared, separate = (
+        CalibratedNuSVC(0.6, gamma=0.05, tol=1e-9, cache_size=cache_size).fit(X, y)
+        for cache_size in (200, 0.01)
+    )
+    np.testing.assert_allclose(shared.sigmoids_, separate.sigmoids_, atol=1e-4)
+    np.testing.assert_allclose(shared.predict_proba(X), separate.predict_proba(X), atol=1e-4)
