@@ -112,7 +112,8 @@ class AutoSVC(ClassifierMixin, BaseEstimator):
         The winner, which has the attributes of a `NuSVC`. A clone of it keeps the chosen settings,
         and learns its scaling and calibration anew.
     familiarity_ : estimator
-        What the training rows look like, by which `svmbounds.predict` flags other rows.
+        What the training rows look like, by which `svmbounds.predict` flags other rows. It is
+        learned on first use, and until then the model keeps a copy of the searched rows.
     best_params_, best_index_, best_score_
         As for `GridSearchCV`. Being the best of many, `best_score_` is optimistic: quote
         `cv_interval` instead.
