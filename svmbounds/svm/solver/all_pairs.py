@@ -23,7 +23,7 @@ from .binary import Pair, PairFit
 from .classes import Classes
 from .driver import is_resolved
 from .formulations import FixedNu, Formulation
-from .small_pairs import Posed, Solved, solve_small_pairs
+from .small_pairs import Posed, Solved, have_one_form, solve_small_pairs
 from .working_sets import Budget
 
 
@@ -203,14 +203,16 @@ class AllPairs:
 
 
 def solve_together(fits: Sequence[AllPairs]) -> Sequence[Solved | None]:
-    """Solve the small pairs of fits that differ only in their rows' weights.
+    """Solve the small pairs of some fits that differ only in their rows' weights.
 
-    Gives None for each if they have nothing to share.
+    Gives None for each fit unless one compiled loop can serve them all.
     """
-    classes = [fit.classes.names for fit in fits]
-    if classes and len(classes[0]) > 2 and all(own == classes[0] for own in classes):
-        first = fits[0]
-        if isinstance(first.evaluator, StoredGram):
-            posed = [Posed(fit.classes, fit._problems[0]) for fit in fits]
-            return solve_small_pairs(posed, first.evaluator, first.budget)
-    return [None] * len(fits)
+    if not fits:
+        return []
+    first = fits[0]
+    if not isinstance(first.evaluator, StoredGram) or len(first.classes.names) == 2:
+        return [None] * len(fits)
+    posed = [Posed(fit.classes, fit._problems[0]) for fit in fits]
+    if not have_one_form(posed):
+        return [None] * len(fits)
+    return solve_small_pairs(posed, first.evaluator, first.budget)

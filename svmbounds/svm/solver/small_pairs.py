@@ -32,8 +32,14 @@ class Solved(NamedTuple):
     results: Floats
 
 
+def have_one_form(fits: Sequence[Posed]) -> bool:
+    """Whether they have the same classes and linear term, which goes by their unit of weight."""
+    forms = [(classes.names, problems.linear) for classes, problems in fits]
+    return all(form == forms[0] for form in forms)
+
+
 def solve_small_pairs(fits: Sequence[Posed], stored: StoredGram, budget: Budget) -> list[Solved]:
-    """Solve fits that have the same classes, such as the folds of a cross-validation."""
+    """Solve fits that `have_one_form`, such as the folds of a cross-validation."""
     positions = [stored.position[classes.rows] for classes, _ in fits]
     samples = _samples([classes for classes, _ in fits], positions, stored)
     problems = fits[0].problems._replace(

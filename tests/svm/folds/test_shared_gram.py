@@ -167,6 +167,19 @@ def test_a_loose_fold_keeps_no_trace_of_its_held_out_labels(classes):
     np.testing.assert_allclose(values(changed), values(y), atol=1e-7)
 
 
+def test_folds_whose_weights_have_other_units_keep_their_own_c():
+    X, y = make_blobs(90, 3, centers=3, cluster_std=4, random_state=0)
+    weights = np.full(90, 1e5)
+    weights[0] = 2e6  # Only the folds that train on this row rescale their weights.
+    template = SVC(C=1e-5, gamma=0.05, tol=1e-8)
+    splits = list(KFold(5).split(X))
+    fits = GramFolds(template, X, y, splits, weights).at(0.05)(None)
+    for fit, (train, _) in zip(fits, splits, strict=True):
+        expected = template.fit(X[train], y[train], weights[train]).decision_function(X)
+        found = fit.answers(np.arange(90), 3, break_ties=False).decisions
+        np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
 def with_classes(classes, features=4):
     """The last class has one row, so some folds lack it."""
     X, y = make_blobs(90, features, centers=classes - (classes > 2), cluster_std=5, random_state=0)
