@@ -167,6 +167,13 @@ def test_the_flags_are_for_the_latest_fit_whatever_then_happens_to_its_rows():
         assert sb.predict(copy, new)["unfamiliar"].tolist() == [True, False]
 
 
+def test_a_pickled_model_does_not_hold_the_columns_that_it_left_out():
+    rows, labels = np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) % 2
+    rows[:, 0] += 5 * labels
+    pickled = pickle.dumps(sb.AutoSVC(select=1).fit(rows, labels))
+    assert not any(value.tobytes() in pickled for value in rows[:, 1])
+
+
 def test_a_test_set_in_other_units_is_warned_of():
     slipped = NEW[:60].assign(amount=100 * NEW["amount"][:60]), NEW_Y[:60]
     certificate = sb.certify(sb.default_pipeline(), X[:100], y[:100], test=slipped)

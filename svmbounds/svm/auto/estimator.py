@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -112,8 +112,7 @@ class AutoSVC(ClassifierMixin, BaseEstimator):
         The winner, which has the attributes of a `NuSVC`. A clone of it keeps the chosen settings,
         and learns its scaling and calibration anew.
     familiarity_ : estimator
-        What the training rows look like, by which `svmbounds.predict` flags other rows. It is
-        learned on first use, and until then the model keeps a copy of the searched rows.
+        What the training rows look like, by which `svmbounds.predict` flags other rows.
     best_params_, best_index_, best_score_
         As for `GridSearchCV`. Being the best of many, `best_score_` is optimistic: quote
         `cv_interval` instead.
@@ -257,16 +256,26 @@ class AutoSVC(ClassifierMixin, BaseEstimator):
         used = None if winner.selector_ is None else np.flatnonzero(winner.selector_.support_)
         units = None if groups is None else pd.factorize(groups[searched])[0]
         self.__dict__.pop("familiarity_", None)
-        self._learn_familiarity = partial(
-            Familiarity().fit, rows.X, rows.counts, units, used, self.n_jobs
-        )
+        self._for_familiarity = rows.X, rows.counts, units, used, self.n_jobs
 
     @cached_property
     def familiarity_(self) -> Familiarity:
         # It is learned when first needed, since most fits only serve to measure an error.
-        familiarity = self._learn_familiarity()
-        self.__dict__.pop("_learn_familiarity", None)  # It holds the rows.
+        self._learn_familiarity()
+        if "familiarity_" not in self.__dict__:
+            raise AttributeError("This model has not learned what its training rows look like.")
+        familiarity: Familiarity = self.__dict__["familiarity_"]
         return familiarity
+
+    def _learn_familiarity(self) -> None:
+        if (arguments := self.__dict__.get("_for_familiarity")) is not None:
+            # In this order, another thread always finds one of the two.
+            self.__dict__["familiarity_"] = Familiarity().fit(*arguments)
+            self.__dict__.pop("_for_familiarity", None)
+
+    def __getstate__(self) -> Any:
+        self._learn_familiarity()  # The searched rows must not travel with the model.
+        return super().__getstate__()
 
     def _check_parameters(self) -> None:
         check_values(self)
