@@ -31,6 +31,8 @@ from .lanes import (
 # The first axis of `add_sigmoid_sums`'s results.
 RESIDUAL, RESIDUAL_BY_VALUE, VARIANCE, VARIANCE_BY_VALUE, VARIANCE_BY_SQUARE = range(5)
 SUMS = 5
+# The first axis of `add_softmax_sums`'s results.
+EXPECTED, BY_EVIDENCE, BY_SQUARE = range(3)
 
 _LARGEST_LOG2_ODDS = 860.0  # A sum of such odds stays within float64.
 
@@ -240,8 +242,8 @@ def add_softmax_sums(
             probability = load(roots, (row, at))
             value = load(evidence, (row, at))
             centred = where_less(-math.inf, value, value - mean, 0.0)
-            _add(sums, (0, at), probability * count)
-            _add(sums, (1, at), probability * count * centred)
-            _add(sums, (2, at), probability * count * centred * centred)
+            _add(sums, (EXPECTED, at), probability * count)
+            _add(sums, (BY_EVIDENCE, at), probability * count * centred)
+            _add(sums, (BY_SQUARE, at), probability * count * centred * centred)
             store(roots, (row, at), probability * math.sqrt(count))
     return log_divisors, mean_evidence

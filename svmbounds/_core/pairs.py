@@ -133,7 +133,7 @@ def _effect_at_bounds(block: Floats, dual: Dual, side: Side, at: int) -> Lanes:
     """What one class adds to some rows' gradient, with every α at its upper bound."""
     _, top, _, count = side
     of_even = of_odd = filled(block, 0.0)  # Neither sum waits for the other.
-    for row in range(top, top + count, 2):
+    for row in range(top, top + count, 2):  # After an odd count comes padding, whose bound is 0.
         of_even += load(block, (row, at)) * broadcast(dual.upper, row)
         of_odd += load(block, (row + 1, at)) * broadcast(dual.upper, row + 1)
     return of_even + of_odd
@@ -226,7 +226,8 @@ def _solve(
     for _ in range(0 if found.status == CONVERGED else 3):
         status, steps, _ = solve_block(block, dual, goal, limit - spent, INITIAL_SCHEDULE)
         spent += steps
-        if spent > size:  # Fewer steps leave no more rounding than a fresh sum has.
+        # Each step rounds the gradient once, and a fresh sum rounds it once for each row.
+        if spent > size:
             refresh_gradient(block, dual)
         found = kkt_status(dual, goal)
         if status != CONVERGED or found.status != RUNNING:

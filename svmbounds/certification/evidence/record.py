@@ -126,6 +126,7 @@ class Evidence:
 
     @cached_property
     def training_errors(self) -> int:
+        # The cross-validation has the final model's answers, but of a long table only some.
         if self.folds is not None and (self.folds.final.codes >= 0).all():
             return int((self.folds.final.codes != self.sample.codes).sum())
         return int(mistakes(self.model, self.sample).sum())

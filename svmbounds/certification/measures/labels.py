@@ -58,7 +58,7 @@ class _Cells:
         self._table = np.column_stack([np.full(answers.classes, self.count), kinds])
         self._starts = self._table.shape[1] * answers.truth + 1
         self._weights = answers.weights
-        self._tallies: dict[int, tuple[Predictions, Floats]] = {}
+        self._tallies: list[tuple[Predictions, Floats]] = []
 
     @classmethod
     def of(cls, answers: Answers, kinds_of: Kinds) -> "_Cells":
@@ -73,12 +73,14 @@ class _Cells:
 
     def tally(self, predictions: Predictions) -> Floats:
         """By kind and model, add up the rows' weights."""
-        if id(predictions) not in self._tallies:
-            lines = self._kinds_of(predictions)
-            shares = np.array([np.bincount(line, self._weights, self.count + 1) for line in lines])
-            # The entry keeps the predictions alive, so that no others can take their identity.
-            self._tallies[id(predictions)] = predictions, shares.T[: self.count].astype(float)
-        return self._tallies[id(predictions)][1]
+        for known, shares in self._tallies:
+            if known is predictions:
+                return shares
+        lines = self._kinds_of(predictions)
+        by_model = np.array([np.bincount(line, self._weights, self.count + 1) for line in lines])
+        shares = by_model.T[: self.count].astype(float)
+        self._tallies.append((predictions, shares))
+        return shares
 
     def _kinds_of(self, predictions: Predictions) -> Indices:
         return np.asarray(self._table.take(predictions.codes + self._starts))

@@ -22,7 +22,7 @@ from .out_of_fold import assign_folds, predict_common_rows, predict_out_of_fold
 from .selection_bias import measure_optimism
 from .thin_margin import distance_to_refusal
 
-# With more independent rows than this, a third repeat makes no interval narrower.
+# With more independent rows than this, a third repeat hardly narrows an interval.
 _ROWS_FOR_TWO_REPEATS = 1000
 # With more than this, four folds leave so much to learn from that ten would do no better.
 _ROWS_FOR_FOUR_FOLDS = 10_000

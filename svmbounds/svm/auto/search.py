@@ -59,6 +59,7 @@ class RecipeSearch:
         self.counts, self.class_counts = held_out_counts(rows.held_out, rows.codes, rows.counts)
         # By relevance and kernel, the folds and the mean distance between rows.
         self._families: dict[tuple[str | None, str], tuple[RecipeFolds, float]] = {}
+        # What `_start` gave for a recipe that is still to be tried.
         self._started: dict[Recipe, tuple[float, list[FoldFits]]] = {}
 
     def run(self, progress: Stage) -> list[Trial]:

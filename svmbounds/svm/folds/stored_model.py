@@ -38,7 +38,10 @@ class StoredModel:
             yield sums
 
     def expansion(self) -> Expansion:
-        """Every row of the matrix counts as a vector, so that no value has to be copied."""
+        """Every row of the matrix counts as a vector, so that no value has to be copied.
+
+        A held-out row's multipliers are 0, so it adds nothing.
+        """
         gram, position = self.stored.features, self.stored.position
         against = self.fits.against
         # The copies of a row have one position, at which their multipliers add up.

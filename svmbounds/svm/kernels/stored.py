@@ -79,7 +79,8 @@ class Layout(NamedTuple):
 class GramFamily:
     """The stored matrices of the same rows under one kernel after another.
 
-    Where a radial kernel's values are costly, they all come from one matrix of distances.
+    Each is computed anew, unless the kernel is radial, its values are costly and several widths
+    are wanted. Then they all come from one matrix of distances.
     """
 
     def __init__(self, X: Matrix, layout: Layout, balanced: bool) -> None:
@@ -91,8 +92,8 @@ class GramFamily:
         """The last matrix takes the place of the distances."""
         power = kernel.facts.distance_power
         is_cheap = isinstance(self._X, np.ndarray) and self._X.shape[1] < LEAST_COSTLY_DEPTH
-        is_only = is_last and power not in self._known
-        if power is None or is_cheap or is_only:
+        is_only_width = is_last and power not in self._known
+        if power is None or is_cheap or is_only_width:
             return self._layout.store(*kernel.training_evaluator(self._X, self._balanced))
         negated, norms = self._distances(power)
         with np.errstate(over="ignore"):

@@ -54,7 +54,7 @@ class Scoreboard(TrialRecord):
             if (new := [nu for nu in valid if (nu, gamma) not in self._trials])
         }
         count = sum(map(len, columns.values()))
-        # Threads, because the columns share one matrix of distances.
+        # Threads, because the columns share the folds and any matrix of distances.
         scored = Parallel(self._workers, backend="threading", return_as="generator")(
             delayed(self._scorer.score)(gamma, new) for gamma, new in columns.items()
         )
