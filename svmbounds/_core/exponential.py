@@ -11,6 +11,7 @@ from .lanes import (
     load,
     low_bits_as_exponent,
     maximum,
+    minimum,
     polynomial,
     store,
     width_of,
@@ -21,6 +22,7 @@ LOG2_E = 1 / math.log(2)
 _ROUNDER_32, _ROUNDER_64 = 1.5 * 2**23 + 127, 1.5 * 2**52 + 1023
 # Smaller results are negligible, and their products would be slow subnormal numbers.
 _LOWEST_32, _LOWEST_64 = -60.0, -860.0
+_LARGEST_LOG2_ODDS = 860.0  # A sum of such odds stays within float64.
 # Horner coefficients of (2**r - 1) / r for |r| <= 1/2, interpolated at Chebyshev nodes.
 _SERIES_32 = (
     0.0001545316294512069,
@@ -55,6 +57,11 @@ def exp2_minus(x: Lanes, shift: float) -> Lanes:
     series = polynomial(r, _SERIES_32) if is_single(x) else polynomial(r, _SERIES_64)
     power = low_bits_as_exponent(rounded)
     return series * r * power + (power - shift)
+
+
+@helper
+def odds_of(log_odds: Lanes) -> Lanes:
+    return exp2_minus(minimum(log_odds * LOG2_E, _LARGEST_LOG2_ODDS), 0.0)
 
 
 @compiled

@@ -7,7 +7,7 @@ from the kernel's values as they are needed.
 import numpy as np
 
 from svmbounds._core.arrays import Floats, Indices
-from svmbounds._core.calibration import add_own_sums, fill_coupled
+from svmbounds._core.coupling import add_own_sums, fill_coupled
 from svmbounds.svm.decision import KernelRows
 from svmbounds.svm.one_vs_one import ByRival
 from svmbounds.svm.solver.classes import pair_classes

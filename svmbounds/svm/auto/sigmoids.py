@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import erfcx
 
-from svmbounds._core import calibration as core
+from svmbounds._core import regressions as core
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds.svm.kernels.evaluator import padded
 from svmbounds.svm.solver.classes import pair_classes

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmbounds._core.arrays import Floats, Indices
-from svmbounds._core.calibration import add_softmax_sums
+from svmbounds._core.regressions import add_softmax_sums
 from svmbounds.svm.kernels.evaluator import padded
 
 _NEWTON_STEPS = 50
