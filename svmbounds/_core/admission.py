@@ -159,8 +159,23 @@ def _pose(dual: Dual, classes: PackedClasses, sides: tuple[_Side, _Side], cap: f
 
 
 @inlined
-def _none_admitted(dual: Dual, split: int) -> _Admitted:
-    """Memory that is never touched costs nothing."""
+def _memory_for_any_pair(classes: PackedClasses) -> Floats:
+    """Room for the `values` and the `gram` of the admitted rows.
+
+    Memory that is never touched costs nothing, but memory that each pair took anew would often
+    have to come from the system again.
+    """
+    starts, size = classes.starts, 0
+    for label in range(len(starts) - 1):
+        size = max(size, 2 * (starts[label + 1] - starts[label]))
+    places = min(size, 2 * MOST_ADMITTED)
+    stride = places + width_of(classes.weight)
+    memory: Floats = scratch(classes.weight, places * size + (places + 1) * stride)
+    return memory
+
+
+@inlined
+def _none_admitted(dual: Dual, split: int, memory: Floats) -> _Admitted:
     like, size, lanes = dual.alpha, len(dual.alpha), width_of(dual.alpha)
     room = min(size // 2 // lanes * lanes, MOST_ADMITTED)
     ends = np.empty(3, np.intp)
@@ -175,8 +190,8 @@ def _none_admitted(dual: Dual, split: int) -> _Admitted:
         room,
         np.empty(places, np.intp),
         np.empty(places, np.intp),
-        scratch(like, places * size).reshape(places, size),
-        scratch(like, (places + 1) * stride).reshape(places + 1, stride),
+        memory[: places * size].reshape(places, size),
+        memory[places * size :][: (places + 1) * stride].reshape(places + 1, stride),
         scratch(like, 4 * places).reshape(4, places),
         is_waiting,
         scratch(like, size),
@@ -343,9 +358,10 @@ def _solve(
     alpha_sum: float,
     goal: StoppingCriterion,
     most_steps: int,
+    memory: Floats,
 ) -> int:
     """Start with `alpha_sum` in each group. Returns the steps taken, or -1 on giving up."""
-    admitted = _none_admitted(dual, sides[1].start)
+    admitted = _none_admitted(dual, sides[1].start, memory)
     if not _admit_first(admitted, dual, classes, sides, alpha_sum):
         return -1
     rebalance(_block(admitted, dual)[1], alpha_sum)
@@ -380,6 +396,7 @@ def solve_pairs_by_admission(
     A first class may be empty.
     """
     starts = classes.starts
+    memory = _memory_for_any_pair(classes)
     for pair in chosen:
         first, second = problems.first[pair], problems.second[pair]
         split = starts[first + 1] - starts[first]
@@ -398,7 +415,7 @@ def solve_pairs_by_admission(
             alpha_sum = start_of_c_form(problems.linear, squared_distance, lighter)
             if 8 * alpha_sum > _weight(dual.upper):  # A quarter of the rows at the very least
                 return False
-        steps = _solve(dual, classes, sides, alpha_sum, goal, problems.most_steps)
+        steps = _solve(dual, classes, sides, alpha_sum, goal, problems.most_steps, memory)
         if steps < 0:
             return False
 
