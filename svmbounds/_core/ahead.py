@@ -19,10 +19,14 @@ def compile_solver_ahead() -> None:
     compile_elsewhere(solve_block, module=__name__)
 
 
-if __name__ == "__main__":
-    gc.disable()
+def compile_solver() -> None:
     size = width(np.float64)
     nothing_to_solve = Dual(np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size), size)
     goal = StoppingCriterion(0.0, 0.0, 0.0, False)
     solve_block(np.eye(size), nothing_to_solve, goal, 0, INITIAL_SCHEDULE)
+
+
+if __name__ == "__main__":
+    gc.disable()
+    compile_solver()
     os._exit(0)  # The first process is waiting, and freeing the compiler's objects is slow.

@@ -119,9 +119,9 @@ def test_if_the_second_process_fails_the_first_compiles(package):
 
 def test_a_small_fit_needs_only_the_solver_that_is_compiled_ahead():
     script = """
-import runpy
+from svmbounds._core.ahead import compile_solver
 from svmbounds._core.block import solve_block
-runpy.run_module("svmbounds._core.ahead", run_name="__main__")
+compile_solver()
 print(len(solve_block.signatures))
 from sklearn.datasets import make_moons
 from svmbounds import NuSVC
