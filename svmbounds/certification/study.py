@@ -31,8 +31,8 @@ from .models.description import (
 from .models.refit import check_refittable
 from .models.sets import at_coverage, coverage_of
 from .models.splitters import against_independence
-from .resampling.fold_models import Workers
 from .resampling.periods import DEPENDS_ON_TIME, Times
+from .resampling.workers import Workers
 from .results.findings import Doubt
 from .sample import Sample, class_position, hashed_groups, positive_class, shared_groups
 

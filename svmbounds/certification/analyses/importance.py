@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils.parallel import Parallel, delayed
 
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds.certification import tuning
@@ -23,6 +23,7 @@ from svmbounds.certification.models.refit import (
     quiet_searches,
     takes_kernel_matrix,
 )
+from svmbounds.certification.resampling.workers import in_parallel
 from svmbounds.certification.results.measures import Importance
 from svmbounds.certification.sample import Sample, feature_names
 from svmbounds.progress import track
@@ -95,10 +96,10 @@ def _predict_each_fold(evidence: Evidence, answers: Answers, donors: Indices) ->
     def predict_fold(repeat: int, rows: Mask) -> _Fold:
         return _Fold(repeat, rows, _shuffled(model, sample, rows, donors[repeat]))
 
-    run = Parallel(n_jobs=workers.n_jobs or 1, prefer="threads", return_as="generator")
+    jobs = [partial(predict_fold, repeat, rows) for repeat, rows in usable]
     with quiet_searches():
-        jobs = run(delayed(predict_fold)(repeat, rows) for repeat, rows in usable)
-        return list(track(jobs, "importance", len(usable), show=workers.progress))
+        by_fold = in_parallel(jobs, workers.n_jobs)
+        return list(track(by_fold, "importance", len(usable), show=workers.progress))
 
 
 def _answers_with(column: int, by_fold: list[_Fold], answers: Answers) -> Answers:

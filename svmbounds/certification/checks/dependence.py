@@ -10,8 +10,9 @@ import pandas as pd
 from svmbounds.certification.held_out.cross_validation import CrossValidation
 from svmbounds.certification.intervals.evaluation import Evaluation
 from svmbounds.certification.models.refit import model_for_folds, quiet_searches
-from svmbounds.certification.resampling.fold_models import Refit, Workers, refit_without
+from svmbounds.certification.resampling.fold_models import Refit, refit_without
 from svmbounds.certification.resampling.out_of_fold import assign_folds
+from svmbounds.certification.resampling.workers import Workers
 from svmbounds.certification.sample import Indices, Sample
 
 from . import signs

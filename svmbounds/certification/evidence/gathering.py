@@ -1,6 +1,8 @@
 """Run the refits, act on any dependence that they show, and judge the rows that they answer."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from svmbounds.certification.checks.dependence import sign_in_the_folds
 from svmbounds.certification.checks.judge import judge
 from svmbounds.certification.checks.unlabelled import against_unlabelled
 from svmbounds.certification.checks.visits import with_subjects
-from svmbounds.certification.held_out.tested import HELD_OUT_SHARE, Disagreement, HoldOut
+from svmbounds.certification.held_out.tested import Disagreement, HoldOut
 from svmbounds.certification.intervals.holdout import score
 from svmbounds.certification.models.refit import ends_in_a_search, quiet_searches
 from svmbounds.certification.resampling.cross_validation import cross_validate
@@ -22,34 +24,35 @@ from svmbounds.certification.results.findings import Latest
 from svmbounds.certification.sample import Sample
 from svmbounds.certification.study import Study
 from svmbounds.certification.theory.assumptions import against_hold_out_model, against_saved_winner
-from svmbounds.certification.theory.training_data import fitted_on, inspect_model
-from svmbounds.progress import foresee, stage
+from svmbounds.progress import stage
 from svmbounds.remedies import joined
 from svmbounds.svm.errors import FitRefusedError
 
 from .grouping import acting_on, after_reading_the_rows
 from .record import Evidence
+from .training import trained, trained_and_examined
+
+Trainer = Callable[[Study], Evidence]
 
 
 def gather_evidence(model: Any, study: Study, rng: np.random.Generator) -> Evidence:
     """Train the model if need be, examine it, and run every refit that a certificate needs."""
     # Separate streams give `cv_interval` the same folds, and keep the split whatever the folds do.
     (split_rng,) = rng.spawn(1)
-    evidence = gather_folds(model, study, rng, examine=True)
+    evidence = _gather(partial(trained_and_examined, model, split_rng), study, rng)
     with stage("hold-out", show=study.workers.progress):
         return _with_held_out_rows(evidence, split_rng)
 
 
-def gather_folds(
-    model: Any, study: Study, rng: np.random.Generator, *, examine: bool = False
-) -> Evidence:
-    """Train and cross-validate the model, with related rows held out together.
+def gather_folds(model: Any, study: Study, rng: np.random.Generator) -> Evidence:
+    """Train and cross-validate the model, with related rows held out together."""
+    return _gather(partial(trained, model), study, rng)
 
-    `examine` also recomputes an SVM's solution, for the theorems.
-    """
+
+def _gather(train: Trainer, study: Study, rng: np.random.Generator) -> Evidence:
     study = after_reading_the_rows(study)
     state_of_rng = rng.bit_generator.state
-    evidence = _trained_and_validated(model, study, rng, examine)
+    evidence = _trained_and_validated(train, study, rng)
     if study.independent or evidence.folds is None:
         return evidence
 
@@ -68,33 +71,25 @@ def gather_folds(
         return replace(evidence, study=study)
     # Start again, the search included, exactly as if those groups had been given.
     rng.bit_generator.state = state_of_rng
-    return _trained_and_validated(model, study, rng, examine)
+    return _trained_and_validated(train, study, rng)
 
 
-def _trained_and_validated(
-    model: Any, study: Study, rng: np.random.Generator, examine: bool
-) -> Evidence:
-    solution = None
+def _trained_and_validated(train: Trainer, study: Study, rng: np.random.Generator) -> Evidence:
     try:
-        with stage("training", show=study.workers.progress) as training:
-            if examine:
-                model, solution = inspect_model(model, study.sample)
-            else:
-                model = fitted_on(model, study.sample)
+        with stage("training", show=study.workers.progress):
+            evidence = train(study)
     except FitRefusedError as refusal:
         # The refusal may speak of groups that the caller never gave.
         findings = [doubt.with_remedy for doubt in study.doubts if doubt.is_settled]
         refusal.args = (joined([str(refusal), *findings]),)
         raise
-    if examine and study.test is None:
-        foresee("hold-out", (1 - HELD_OUT_SHARE) * training.seconds)
     try:
         folds = cross_validate(
-            model, study.sample, rng, study.workers, study.nested, positive=study.positive
+            evidence.model, study.sample, rng, study.workers, study.nested, positive=study.positive
         )
     except FitRefusedError as refusal:
-        return Evidence(model, study, solution, refusals={"folds": refusal})
-    return Evidence(model, study, solution, folds)
+        return replace(evidence, refusals={"folds": refusal})
+    return replace(evidence, folds=folds)
 
 
 def judged_test_set(evidence: Evidence, test: Sample) -> HoldOut:
@@ -140,7 +135,7 @@ def _judged_split(evidence: Evidence, rng: np.random.Generator) -> HoldOut:
     # The row then makes no claim and shows the message, so any model's way of refusing will do.
     try:
         with quiet_searches():
-            held_out = hold_out(evidence.model, evidence.sample, rng)
+            held_out = evidence.held_out or hold_out(evidence.model, evidence.sample, rng)
     except ValueError as error:
         raise ValueError(
             "No model could be trained and tested with rows held out: " + str(error)

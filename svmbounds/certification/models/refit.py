@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from svmbounds._core.arrays import Indices
 from svmbounds.certification.sample import Sample
+from svmbounds.svm.auto import AutoSVC
 from svmbounds.svm.estimators import NuSVC
 from svmbounds.svm.introspection import (
     estimators_in,
@@ -67,6 +68,10 @@ def splits_groups(splitter: Any) -> bool:
 
 def ends_in_a_search(model: Any) -> bool:
     return is_search(last_step(model))
+
+
+def is_default_model(model: Any) -> bool:
+    return isinstance(last_step(model), AutoSVC)
 
 
 def has_lost_its_search(model: Any) -> bool:

@@ -17,10 +17,11 @@ from svmbounds.certification.models.refit import (
 from svmbounds.certification.sample import Indices, Sample
 from svmbounds.progress import stage
 
-from .fold_models import Mask, Workers, prepares_once
+from .fold_models import Mask, prepares_once
 from .out_of_fold import assign_folds, predict_common_rows, predict_out_of_fold
 from .selection_bias import measure_optimism
 from .thin_margin import distance_to_refusal
+from .workers import Workers
 
 # With more independent rows than this, a third repeat hardly narrows an interval.
 _ROWS_FOR_TWO_REPEATS = 1000

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
-from sklearn.utils.parallel import Parallel, delayed
 
 from svmbounds.certification.held_out.out_of_fold import MOST_ROWS_IN_COMMON, common_rows
 from svmbounds.certification.measures.predictions import Predictions
@@ -25,19 +24,13 @@ from svmbounds.svm.folds.shared_gram import GramFolds
 from svmbounds.svm.introspection import last_step, selected_features, uses_gamma, with_last_step
 from svmbounds.svm.kernels.facts import kernel_facts
 from svmbounds.svm.prepare import Preparer
-from svmbounds.svm.threads import jobs_for_folds
+from svmbounds.svm.threads import repays_threads
+
+from .workers import in_parallel
 
 Mask = NDArray[np.bool_]
 
 _MANY_CLASSES = 10
-
-
-@dataclass(frozen=True)
-class Workers:
-    """How refits run: on `n_jobs` threads, and with a progress bar or without."""
-
-    n_jobs: int | None = None
-    progress: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,10 +55,11 @@ def refit_without(
         model = model[1]
     folds = _on_one_gram_matrix(model, sample, held_out)
     if folds is None:
-        if isinstance(last_step(model), SupportVectorClassifier):
-            model, n_jobs = _sharing_threads(model, sample, len(held_out), n_jobs)
-        run = Parallel(n_jobs=n_jobs or 1, prefer="threads", return_as="generator")
-        yield from run(delayed(_refit)(model, sample, rows) for rows in held_out)
+        is_ours = isinstance(last_step(model), SupportVectorClassifier)
+        if is_ours and not repays_threads(sample.X.shape, len(sample.classes)):
+            model = with_settings(model, n_jobs=None)
+            n_jobs = None
+        yield from in_parallel([partial(_refit, model, sample, rows) for rows in held_out], n_jobs)
         return
     fits_at = folds.at(model.gamma if uses_gamma(model) else 1.0)
     for rows, fit in zip(held_out, fits_at(None), strict=True):
@@ -75,20 +69,6 @@ def refit_without(
             yield Refit(Predictions(*answers), slice(None))
         else:  # An ordinary fit is allowed more steps, and words its own refusal.
             yield _refit(model, sample, rows)
-
-
-def _sharing_threads(
-    model: Any, sample: Sample, refits: int, n_jobs: int | None
-) -> tuple[Any, int]:
-    """Give our SVM only the threads that the refits leave over, and say how many run at once."""
-    outside, inside = (
-        effective_n_jobs(jobs_for_folds(asked, sample.X.shape, len(sample.classes)) or 1)
-        for asked in (n_jobs, last_step(model).n_jobs)
-    )
-    at_once = min(outside, refits)
-    if last_step(model).n_jobs is not None:
-        model = with_settings(model, n_jobs=max(inside // at_once, 1))
-    return model, at_once
 
 
 def prepares_once(model: Any, sample: Sample) -> bool:

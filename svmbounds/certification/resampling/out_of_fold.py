@@ -20,7 +20,8 @@ from svmbounds.certification.sample import Indices, Sample
 from svmbounds.progress import track
 from svmbounds.svm.errors import FitRefusedError
 
-from .fold_models import Mask, Refit, Workers, refit_without
+from .fold_models import Mask, Refit, refit_without
+from .workers import Workers
 
 
 def assign_folds(

@@ -21,8 +21,8 @@ from svmbounds.svm.errors import FitRefusedError
 from svmbounds.svm.introspection import last_step, scoring_of, with_last_step
 from svmbounds.svm.scoring import LOG_LOSS
 
-from .fold_models import Workers
 from .out_of_fold import assign_folds, predict_out_of_fold
+from .workers import Workers
 
 _RESAMPLES = 300
 

@@ -8,7 +8,7 @@ from svmbounds.certification.checks.subjects import evident_subjects, possible_s
 from svmbounds.certification.checks.telling_ids import telling_id
 from svmbounds.certification.evidence import Evidence, gather_evidence, gather_folds
 from svmbounds.certification.models.one_class import is_one_class
-from svmbounds.certification.resampling.fold_models import Workers
+from svmbounds.certification.resampling.workers import Workers
 from svmbounds.certification.sample import Sample
 from svmbounds.certification.study import Study
 from svmbounds.svm.errors import FitRefusedError

@@ -25,7 +25,7 @@ from svmbounds.certification.measures.predictions import Predictions
 from svmbounds.certification.models.predictions import predict
 from svmbounds.certification.models.refit import fit_clone
 from svmbounds.certification.resampling.cross_validation import cross_validate
-from svmbounds.certification.resampling.fold_models import Workers
+from svmbounds.certification.resampling.workers import Workers
 from svmbounds.certification.sample import Sample
 
 from .claims import Claim, Claims

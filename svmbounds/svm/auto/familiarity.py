@@ -16,7 +16,7 @@ from svmbounds.svm.folds.splits import Split
 from svmbounds.svm.kernels.distances import distances
 from svmbounds.svm.matrices import Matrix, as_rows, dense, take_rows
 from svmbounds.svm.one_class import OneClassSVM
-from svmbounds.svm.threads import Threads, jobs_for_folds, slices
+from svmbounds.svm.threads import Threads, repays_threads, slices
 from svmbounds.svm.thresholds import FALSE_FLAGS, exceeded_by_at_most
 
 from .scaling import Standardiser
@@ -61,7 +61,7 @@ class Familiarity(BaseEstimator):
         """A row is held out with the rest of its group."""
         self.columns_ = columns
         X = self._used_columns(X)
-        with Threads(jobs_for_folds(n_jobs, X.shape, classes=1)) as threads:
+        with Threads(n_jobs if repays_threads(X.shape, classes=1) else None) as threads:
             folds = list(_folds(X.shape[0], groups))
             strangeness = threads.each(partial(self._judge_held_out, X, counts), folds)
         self.threshold_ = exceeded_by_at_most(np.concatenate(strangeness), self.share)

@@ -16,7 +16,7 @@ from svmbounds.svm.kernels.distances import distances
 from svmbounds.svm.kernels.facts import kernel_facts
 from svmbounds.svm.kernels.kernel import Kernel
 from svmbounds.svm.matrices import Matrix
-from svmbounds.svm.threads import SERIAL, Threads, jobs_for_folds
+from svmbounds.svm.threads import SERIAL, Threads, repays_threads
 
 from . import recipes
 from .calibration import HeldOutFold, calibrate
@@ -66,8 +66,8 @@ class RecipeSearch:
         """Try the favourite and its first rivals, then a narrow one and a leader's neighbours."""
         trials: list[Trial] = []
         untried = list(dict.fromkeys([self.favourite, *recipes.first_rivals()]))
-        n_jobs = jobs_for_folds(self._model.n_jobs, self._rows.X.shape, len(self.class_counts))
-        with Threads(n_jobs) as threads:
+        is_large = repays_threads(self._rows.X.shape, len(self.class_counts))
+        with Threads(self._model.n_jobs if is_large else None) as threads:
             # The favourite needs a kernel matrix for each fold, and would keep its rivals waiting.
             self._add_family(self.favourite.relevance, self.favourite.kernel)
             self._started[self.favourite] = self._start(self.favourite, threads)

@@ -6,7 +6,6 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
@@ -19,6 +18,7 @@ from svmbounds.svm.estimators import NuSVC
 from svmbounds.svm.kernels.stored import StoredGram
 from svmbounds.svm.scoring import Scoring, check_scoring_suits, checked_scoring
 from svmbounds.svm.selection import FeatureSelector, check_select
+from svmbounds.svm.threads import thread_count
 from svmbounds.svm.validation import check_parameters, training_rows, weigh_labels
 
 from .advice import edge_message, refusal
@@ -303,7 +303,7 @@ class NuSearchCV(ClassifierMixin, BaseEstimator):
 
     def _workers(self, rows: int) -> int:
         """Use no more threads than have room for a Gram matrix each: sharing those gains more."""
-        threads: int = effective_n_jobs(self.n_jobs)
+        threads = thread_count(self.n_jobs)
         # Each of two classes is padded on its own.
         room = self.cache_size * 2**20 / StoredGram.bytes_for(rows + width(np.float64)) - 1
         return int(min(threads, room)) if room >= 1 else threads

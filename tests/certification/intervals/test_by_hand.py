@@ -22,7 +22,7 @@ from svmbounds.certification.intervals import evaluation
 from svmbounds.certification.intervals.allowances import Allowances
 from svmbounds.certification.measures.definitions import MEASURES
 from svmbounds.certification.resampling.cross_validation import cross_validate
-from svmbounds.certification.resampling.fold_models import Workers
+from svmbounds.certification.resampling.workers import Workers
 from svmbounds.certification.sample import Sample
 from tests.certification.data import blobs
 

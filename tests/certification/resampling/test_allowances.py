@@ -20,8 +20,8 @@ from svmbounds.certification.intervals.allowances import Allowances
 from svmbounds.certification.intervals.evaluation import Evaluation
 from svmbounds.certification.resampling import fold_models
 from svmbounds.certification.resampling.cross_validation import cross_validate
-from svmbounds.certification.resampling.fold_models import Workers
 from svmbounds.certification.resampling.thin_margin import distance_to_refusal
+from svmbounds.certification.resampling.workers import Workers
 from svmbounds.certification.sample import Sample
 from svmbounds.experiments.audit.populations import clusters, gaussians
 from tests.certification.data import blobs

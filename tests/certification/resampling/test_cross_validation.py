@@ -12,9 +12,9 @@ from sklearn.preprocessing import FunctionTransformer
 import svmbounds as sb
 from svmbounds.certification.measures.answers import Answers
 from svmbounds.certification.measures.definitions import MEASURES
-from svmbounds.certification.resampling.fold_models import Workers
 from svmbounds.certification.resampling.out_of_fold import assign_folds, predict_out_of_fold
 from svmbounds.certification.resampling.selection_bias import measure_optimism
+from svmbounds.certification.resampling.workers import Workers
 from svmbounds.certification.sample import Sample
 from tests.certification.data import blobs
 

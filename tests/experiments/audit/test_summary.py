@@ -6,7 +6,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 
 from svmbounds.certification.resampling.cross_validation import cross_validate
-from svmbounds.certification.resampling.fold_models import Workers
+from svmbounds.certification.resampling.workers import Workers
 from svmbounds.certification.sample import Sample
 from svmbounds.experiments.audit import broken_promises, choose_scenarios, overview, summarise
 from svmbounds.experiments.audit.rivals import rival_intervals

@@ -1,0 +1,63 @@
+"""The first evidence: the model trained on all rows, and what is best trained beside it."""
+
+import copy
+import time
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from svmbounds.certification.held_out.tested import HELD_OUT_SHARE, HoldOut
+from svmbounds.certification.models.refit import is_default_model, is_fitted, quiet_searches
+from svmbounds.certification.resampling.holdout import hold_out
+from svmbounds.certification.resampling.workers import in_parallel
+from svmbounds.certification.sample import Sample
+from svmbounds.certification.study import Study
+from svmbounds.certification.theory.training_data import fitted_on, inspect_model
+from svmbounds.progress import foresee
+from svmbounds.svm.threads import repays_threads, thread_count
+
+from .record import Evidence
+
+
+def trained(model: Any, study: Study) -> Evidence:
+    return Evidence(fitted_on(model, study.sample), study)
+
+
+def trained_and_examined(model: Any, split_rng: np.random.Generator, study: Study) -> Evidence:
+    """Also recompute an SVM's solution, for the theorems.
+
+    If the hold-out model is trained at the same time, its answers are there too, not yet judged.
+    """
+    examine = partial(inspect_model, model, study.sample)
+    if _trains_two_at_once(model, study):
+        # The stream must be unused if the work has to start again.
+        second = partial(_hold_out_if_possible, model, study.sample, copy.deepcopy(split_rng))
+        jobs: list[Any] = [examine, second]
+        with quiet_searches():
+            (model, solution), held_out = in_parallel(jobs, study.workers.n_jobs)
+        return Evidence(model, study, solution, held_out=held_out)
+
+    started = time.monotonic()
+    model, solution = examine()
+    if study.test is None:
+        foresee("hold-out", (1 - HELD_OUT_SHARE) * (time.monotonic() - started))
+    return Evidence(model, study, solution)
+
+
+def _trains_two_at_once(model: Any, study: Study) -> bool:
+    """The default model's search leaves threads idle, which a second search can use."""
+    sample = study.sample
+    if study.test is not None or study.unlabelled is not None:
+        return False
+    if thread_count(study.workers.n_jobs) == 1:
+        return False
+    is_large = repays_threads(sample.X.shape, len(sample.classes))
+    return is_large and is_default_model(model) and not is_fitted(model)
+
+
+def _hold_out_if_possible(model: Any, sample: Sample, rng: np.random.Generator) -> HoldOut | None:
+    try:
+        return hold_out(model, sample, rng)
+    except (ValueError, IndexError):
+        return None  # It is tried again in its turn, which words the refusal.
