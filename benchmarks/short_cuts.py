@@ -36,6 +36,10 @@ def never(*_):
     return False
 
 
+def none(*_):
+    return None
+
+
 def nothing(*_):
     return []
 
@@ -49,8 +53,8 @@ SHORT_CUTS = (
     ),
     ShortCut(
         "The Taylor series, in fits",
-        "kernels.rbf.float32.Float32Radial._taylor",
-        None,
+        "kernels.rbf.float32.Float32Radial._series_for",
+        none,
         [(LONG.name, "fit")],
     ),
     ShortCut(
@@ -93,7 +97,7 @@ SHORT_CUTS = (
         "Coordinate descent",
         "solver.driver._LEAST_FEATURES_FOR_DESCENT",
         math.inf,
-        [("linear, 20,000 × 500", "fit")],
+        [("linear, 20,000 × 500", "fit"), ("sparse text, 10,000 × 50,000", "fit")],
     ),
 )
 

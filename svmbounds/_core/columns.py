@@ -2,7 +2,17 @@
 
 from .arrays import Floats, Indices, Reals
 from .jit import compiled
-from .lanes import broadcast, by_lanes, load, load_up_to, magnitude, maximum, minimum, store
+from .lanes import (
+    broadcast,
+    by_lanes,
+    load,
+    load_up_to,
+    magnitude,
+    maximum,
+    minimum,
+    prefetch_lanes,
+    store,
+)
 
 _STRIP_COLUMNS = 512  # Their sums stay in the first-level cache.
 
@@ -20,7 +30,9 @@ def summarise_columns(summary: Floats, X: Floats, rows: Indices, shares: Floats)
         stop = start + _STRIP_COLUMNS if start + _STRIP_COLUMNS < columns else columns
         for place in range(len(rows)):
             row, share = rows[place], broadcast(shares, place)
+            following = rows[(place + 1) % len(rows)]
             for at in by_lanes(X, start, stop):
+                prefetch_lanes(X, (following, at))  # It is too far for the processor to foresee.
                 value = load_up_to(X, (row, at), stop)
                 step = value - load(summary, (0, at))
                 store(summary, (1, at), minimum(load(summary, (1, at)), value))
@@ -39,6 +51,7 @@ def fill_standardised(out: Reals, X: Floats, start: int, steps: Floats) -> None:
     for row in range(len(X)):
         for column in by_lanes(X, 0, out.shape[1]):
             at = start + column
+            prefetch_lanes(X, (row + 1, at))
             value = load_up_to(X, (row, at), X.shape[1])
             value = minimum(maximum(value, load(steps, (0, at))), load(steps, (1, at)))
             store(out, (row, column), (value - load(steps, (2, at))) * load(steps, (3, at)))

@@ -16,6 +16,7 @@ from .lanes import (
     filled,
     load,
     load_up_to,
+    prefetch_lanes,
     scratch,
     store,
     total,
@@ -52,7 +53,10 @@ def add_own_sums(
     for turn in range(len(order)):
         place = order[turn]
         row, own = rows[place], owners[place]
+        following = rows[order[(turn + 1) % len(order)]]
         for rival in range(len(by_rival)):
+            for at in by_lanes(kernel, starts[rival], starts[rival + 1]):
+                prefetch_lanes(kernel, (following, at))
             in_favour = _class_sum(kernel, row, by_rival, starts, own, rival)
             against = _class_sum(kernel, row, by_rival, starts, rival, own)
             out[place, rival] += total(in_favour - against)

@@ -23,7 +23,7 @@ from .lanes import (
     filled,
     load,
     load_up_to,
-    prefetch,
+    prefetch_lanes,
     scratch,
     store,
     total,
@@ -92,8 +92,7 @@ def _copy_rectangle(
     _, left, first, columns = of_columns
     for row in range(count):
         for at in by_lanes(gram, 0, columns):
-            for line in range(0, width_of(gram), 8):  # Beyond the matrix it does no harm.
-                prefetch(gram, (start + row + _ROWS_AHEAD, first + at + line))
+            prefetch_lanes(gram, (start + row + _ROWS_AHEAD, first + at))
             values = load_up_to(gram, (start + row, first + at), first + columns)
             store(block, (top + row, left + at), values * sign)
 

@@ -14,7 +14,7 @@ from .lanes import (
     load,
     load_half,
     load_up_to,
-    prefetch,
+    prefetch_lanes,
     scratch,
     store,
     total,
@@ -40,7 +40,7 @@ def _centre(centred: Reals, side: Side, top: int, centre: Floats, start: int, st
         following = rows[top + row + 1 if top + row + 1 < len(rows) else 0]
         whole = end - (end - start) % width_of(X)
         for at in by_lanes(X, start, whole):
-            prefetch(X, (following, at))
+            prefetch_lanes(X, (following, at))
             values = load(X, (source, at)) - load(centre, at)
             store(centred, (row, at - start), values)
             sums += values * values

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,9 @@ from numba import types
 from numba.core import cgutils
 from numba.core.errors import TypingError
 
-from .vector import LanesType, primitive, shuffle, spread_over
+from .vector import BYTES, LanesType, primitive, shuffle, spread_over
+
+_LINE_BYTES = 64  # of the cache
 
 
 def _item(context: Any, builder: Any, kind: Any, array: Any, index: list[Any]) -> Any:
@@ -224,15 +227,22 @@ def aligned_empty(shape: tuple[int, ...], dtype: Any) -> Any:
     return np.ndarray(shape, dtype, memory, -address % 64)
 
 
+def _prefetch(context: Any, builder: Any, signature: Any, args: Any, size: int) -> None:
+    start = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
+    options = [cgutils.int32_t(value) for value in (0, 3, 1)]  # read; every cache level; data
+    kind = ir.FunctionType(ir.VoidType(), [start.type, *(each.type for each in options)])
+    function = builder.module.declare_intrinsic("llvm.prefetch", [start.type], kind)
+    for offset in range(0, size, _LINE_BYTES):
+        builder.call(function, [builder.gep(start, [cgutils.int32_t(offset)]), *options])
+
+
 @primitive
 def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start to bring the cache line of `array[index]` from memory."""
+    """Start to bring the cache line of `array[index]` from memory. Any index is harmless."""
+    return types.void(array, index), partial(_prefetch, size=_LINE_BYTES)
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
-        options = [cgutils.int32_t(value) for value in (0, 3, 1)]  # read; every cache level; data
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *(each.type for each in options)])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        builder.call(function, [address, *options])
 
-    return types.void(array, index), emit
+@primitive
+def prefetch_lanes(_: Any, array: Any, index: Any) -> Any:
+    """The same for all that `load` would read there."""
+    return types.void(array, index), partial(_prefetch, size=BYTES)

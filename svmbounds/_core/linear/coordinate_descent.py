@@ -11,7 +11,15 @@ from numpy import uint64
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds._core.dual import Dual, constraint_of, sign_in_constraint
 from svmbounds._core.jit import compiled, helper
-from svmbounds._core.lanes import by_lanes, filled, load_up_to, prefetch, store_up_to, total
+from svmbounds._core.lanes import (
+    by_lanes,
+    filled,
+    load_up_to,
+    prefetch,
+    prefetch_lanes,
+    store_up_to,
+    total,
+)
 
 # Going this far past each minimum saves a quarter of the passes. Any factor below 2 converges.
 _OVER_RELAXATION = 1.4
@@ -47,7 +55,7 @@ def _dot(rows: Rows, columns: Indices | None, row: int, following: int, weights:
     if columns is None:
         sums = filled(weights, 0.0)
         for at in by_lanes(weights, 0, len(weights)):
-            prefetch(values, ahead + at)
+            prefetch_lanes(values, ahead + at)
             sums += load_up_to(values, start + at, stop) * load_up_to(weights, at, len(weights))
         return float(total(sums))
     # Four sums, so that an addition need not wait for the last.

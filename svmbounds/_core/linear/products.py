@@ -4,7 +4,7 @@ from numpy import uint64
 
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds._core.jit import compiled
-from svmbounds._core.lanes import by_lanes, filled, load_up_to, prefetch, total
+from svmbounds._core.lanes import by_lanes, filled, load_up_to, prefetch_lanes, total
 from svmbounds._core.sparse import SparseRows
 
 
@@ -48,7 +48,7 @@ def project_rows(out: Floats, features: Floats, rows: Indices, weights: Floats) 
         row, sums = rows[position], filled(weights, 0.0)
         following = rows[position + 1 if position + 1 < len(rows) else 0]
         for at in by_lanes(weights, 0, depth):
-            prefetch(features, (following, at))
+            prefetch_lanes(features, (following, at))
             sums += load_up_to(features, (row, at), depth) * load_up_to(weights, at, depth)
         out[position] = total(sums)
 

@@ -9,6 +9,7 @@ from scipy.linalg import lapack
 
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds._core.columns import fill_standardised, summarise_columns
+from svmbounds._core.lanes import aligned_empty
 from svmbounds.svm.kernels.evaluator import padded
 from svmbounds.svm.matrices import Matrix, as_rows, take_rows
 from svmbounds.svm.scaling import spreads_of
@@ -56,7 +57,8 @@ def shortened(X: Floats, train: Indices, counts: Floats, standardiser: Standardi
 def _summarise_rows(X: Floats, rows: Indices, counts: Floats) -> ColumnSummary:
     """Give what `summarise` gives for these rows, without a copy of them."""
     columns = X.shape[1]
-    sums = np.zeros((6, padded(columns, np.float64)))
+    sums = aligned_empty((6, padded(columns, np.float64)), np.float64)
+    sums[:] = 0
     sums[:3, :columns] = X[rows[counts.argmax()]]
     summarise_columns(sums, X, rows, counts / counts.sum())
     origins, lows, highs, steps, squares, other_values = sums[:, :columns]
@@ -72,11 +74,12 @@ def _products(X: Floats, limits: Floats, means: Floats, units: Floats) -> Floats
     columns = X.shape[1]
     with np.errstate(over="ignore"):
         limits = limits.clip(means - _FARTHEST * units, means + _FARTHEST * units)
-    steps = np.zeros((4, padded(columns, np.float64)))
+    steps = aligned_empty((4, padded(columns, np.float64)), np.float64)
+    steps[:, columns:] = 0
     steps[:, :columns] = *limits, means, 1 / units
     products = np.zeros((len(X), len(X)))
     for start in range(0, columns, _COLUMNS_AT_ONCE):
-        block = np.empty((len(X), min(_COLUMNS_AT_ONCE, steps.shape[1] - start)), np.float32)
+        block = aligned_empty((len(X), min(_COLUMNS_AT_ONCE, steps.shape[1] - start)), np.float32)
         fill_standardised(block, X, start, steps)
         products += block @ block.T
     return products

@@ -1,6 +1,5 @@
 """The dense radial kernels in float32. They take rows as the float64 evaluator embeds them."""
 
-import math
 from functools import cached_property
 
 import numpy as np
@@ -40,25 +39,30 @@ class Float32Radial(DenseRadial):
         self, rows: Indices, references: Indices, coefficients: Floats, threads: Threads
     ) -> Floats:
         """Through the Taylor series, where that is quicker."""
-        taylor = self._series_for(len(rows), len(references))
+        taylor = self._series_for(len(rows), references, coefficients)
         if taylor is None:
             return super().own_sums(rows, references, coefficients, threads)
         weights = taylor.weights(self._exact_features, references, coefficients, threads)
         sums = taylor.project(self._exact_features, rows, weights, threads)
         return sums - self.shift * float(coefficients.sum())
 
-    def _series_for(self, rows: int, references: int) -> TaylorFeatures | None:
-        """The series, if it makes such an expansion faster."""
-        cost = rows * references * self.value_cost - _TAYLOR_OVERHEAD
-        if cost <= 0 or not self.has_series or (taylor := self._taylor) is None:
+    def _series_for(
+        self, rows: int, references: Indices, coefficients: Floats
+    ) -> TaylorFeatures | None:
+        """The shortest series whose error is well within this evaluator's own, if it is faster."""
+        cost = rows * len(references) * self.value_cost - _TAYLOR_OVERHEAD
+        too_far = self.largest_scaled_norm > TaylorFeatures.LARGEST_SCALED_NORM
+        if cost <= 0 or too_far or not self.has_series:
             return None
-        per_row = TERM_COST * (taylor.size + 4 * self.width)
-        return taylor if (rows + 2 * references) * per_row < cost else None
+        most_terms = cost / (rows + 2 * len(references)) / TERM_COST - 4 * self.width
+        allowed = self.worst_error() / 4 - TaylorFeatures.ROUNDING
+        degree = choose_degree(self.width, self.largest_scaled_norm, allowed, most_terms)
 
-    @cached_property
-    def _taylor(self) -> TaylorFeatures | None:
-        """The shortest series whose error is well within this evaluator's own, if there is one."""
-        error = self.worst_error() / 4 - TaylorFeatures.ROUNDING
-        degree = choose_degree(self.width, self.largest_scaled_norm, error, math.inf)
-        is_enough = truncation_error(degree, self.largest_scaled_norm) <= error
-        return self.taylor_features(degree) if is_enough else None
+        # The error is the inner product of what the series leaves out of w and of a row's vector.
+        # Most references lie far nearer to the centre than the farthest row, and lose far less.
+        sizes = np.abs(coefficients)
+        lost_of_w = sizes @ np.sqrt(truncation_error(degree, self.scaled_norms[references]))
+        lost_of_a_row = np.sqrt(truncation_error(degree, self.largest_scaled_norm))
+        if lost_of_w * lost_of_a_row > allowed * sizes.sum():
+            return None
+        return self.taylor_features(degree)
