@@ -1,6 +1,6 @@
 """From a measure's record to its interval, whether the rows were cross-validated or held out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -112,6 +112,10 @@ class Evaluation:
     folds: CrossValidation | None = None
     tried: int = 1
     _estimators: dict[str, Estimator] = field(default_factory=dict, init=False, compare=False)
+    # By class and δ. Their estimators would take too much memory to keep.
+    _of_classes: dict[tuple[int, float], dict[str, Estimate]] = field(
+        default_factory=dict, init=False, compare=False
+    )
 
     @classmethod
     def of_folds(
@@ -150,9 +154,16 @@ class Evaluation:
         judged = Estimate.judged(low, high, basis, self.against(estimator.definition), earns)
         return replace(judged, estimate=estimator.estimate, allowance=estimator.allowance)
 
+    def class_measures(self, code: int, delta: float, names: Sequence[str]) -> dict[str, Estimate]:
+        """Give the named measures of one class against the rest."""
+        known = self._of_classes.setdefault((code, delta), {})
+        if unknown := [name for name in names if name not in known]:
+            known |= self.about_class(code).measures(delta, unknown)
+        return {name: known[name] for name in names}
+
     def class_error(self, code: int, delta: float) -> Estimate:
         """Give the error on one class: 1 minus its sensitivity, and from 0 to 1 if unknown."""
-        sensitivity = self.about_class(code).measure("sensitivity", delta)
+        sensitivity = self.class_measures(code, delta, ["sensitivity"])["sensitivity"]
         if sensitivity.estimate is None or sensitivity.interval is None:
             return replace(sensitivity, low=0.0, high=1.0)
         return replace(

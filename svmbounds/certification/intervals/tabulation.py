@@ -89,7 +89,7 @@ def _each_class(
         return ()
 
     def against_the_rest(code: int) -> Breakdown:
-        measures = evaluation.about_class(code).measures(delta, OF_EACH_CLASS)
+        measures = evaluation.class_measures(code, delta, OF_EACH_CLASS)
         return Breakdown(labels[code], int((answers.truth == code).sum()), measures)
 
     return tuple(map(against_the_rest, range(known)))

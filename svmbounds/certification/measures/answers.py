@@ -76,7 +76,7 @@ class Answers:
 
     def about_class(self, positive: int) -> Self:
         """Give the same for another positive class, without counting the answers again."""
-        _ = self.confusion, self.answer_weights
+        _ = self.confusion, self.answer_weights, self.incomplete
         answers = copy.copy(self)
         vars(answers).update(positive=positive, shared={})
         return answers
@@ -85,6 +85,16 @@ class Answers:
     def tested(self) -> Mask:
         """By repeat and row, whether there is an answer to measure."""
         return (self.predictions.codes >= 0) & (True if self.subgroup is None else self.subgroup)
+
+    @cached_property
+    def incomplete(self) -> set[str]:
+        """Name the parts of the predictions that some tested rows lack."""
+        names = set()
+        for name in ("scores", "probabilities", "sets"):
+            values = getattr(self.predictions, name)
+            if values is not None and np.isnan(values)[self.tested].any():
+                names.add(name)
+        return names
 
     @property
     def is_positive(self) -> Mask:

@@ -105,9 +105,9 @@ class Definition:
         if self.only_with == "miss_cost" and answers.costs is None:
             raise UnavailableError("No costs were stated.")
         if self.needs != "labels":
-            if (values := getattr(answers.predictions, self.needs)) is None:
+            if getattr(answers.predictions, self.needs) is None:
                 raise UnavailableError(_LACKING[self.needs])
-            if np.isnan(values)[answers.tested].any():
+            if self.needs in answers.incomplete:
                 raise UnavailableError(f"Some rows have no {self.needs}, as in a one-class fold.")
         if not answers.tested.any():
             raise UnavailableError("No row could be tested.")

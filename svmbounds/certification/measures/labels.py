@@ -3,34 +3,51 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds.certification.measures.predictions import Predictions
 
-from .answers import Answers, Linearised, UnavailableError
+from .answers import Answers, Linearised, Mask, UnavailableError
 
 # The kinds of cell, with one class against the rest.
 TN, FP, FN, TP = range(4)
 _COMPLEX_STEP = 1e-30
 
-Kinds = Callable[[Answers], tuple[Indices, int]]
-"""Gives each cell of the confusion matrix its kind, and the number of kinds."""
+
+class Kinds(NamedTuple):
+    """Sorts the cells of the confusion matrix into `total` kinds.
+
+    Each true class has two: its `first`, and the next in the cells where `is_next` holds.
+    """
+
+    first: Indices
+    is_next: Mask  # by true class, or for all alike, and by answer
+    total: int
+
+    @property
+    def by_cell(self) -> Indices:
+        return np.asarray(self.first[:, None] + self.is_next)
 
 
-def against_the_rest(answers: Answers) -> tuple[Indices, int]:
-    positive = np.arange(answers.classes) == answers.positive
-    return 2 * positive[:, None] + positive, 4
+KindsOf = Callable[[Answers], Kinds]
 
 
-def right_or_wrong(answers: Answers) -> tuple[Indices, int]:
-    return 1 - np.eye(answers.classes, dtype=np.intp), 2
+def against_the_rest(answers: Answers) -> Kinds:
+    is_positive = np.arange(answers.classes) == answers.positive
+    return Kinds(2 * is_positive, is_positive[None], 4)
 
 
-def right_or_wrong_by_class(answers: Answers) -> tuple[Indices, int]:
-    return right_or_wrong(answers)[0] + 2 * np.arange(answers.classes)[:, None], 2 * answers.classes
+def right_or_wrong(answers: Answers) -> Kinds:
+    is_wrong = ~np.eye(answers.classes, dtype=bool)
+    return Kinds(np.zeros(answers.classes, np.intp), is_wrong, 2)
+
+
+def right_or_wrong_by_class(answers: Answers) -> Kinds:
+    is_wrong = right_or_wrong(answers).is_next
+    return Kinds(2 * np.arange(answers.classes), is_wrong, 2 * answers.classes)
 
 
 class _Cells:
@@ -42,26 +59,26 @@ class _Cells:
     row_weights, kinds : the weight of one row of a class, beside each kind that it can fall in.
     """
 
-    def __init__(self, answers: Answers, kinds_of: Kinds) -> None:
-        kinds, self.count = kinds_of(answers)
-        weights = answers.class_weights[:, None]
-        self.observed, self.after_search = (
-            np.bincount(kinds.ravel(), (weights * counts).ravel(), self.count)
-            for counts in (answers.counts, answers.confusion)
-        )
-        is_possible = np.zeros((answers.classes, self.count), bool)
-        np.put_along_axis(is_possible, kinds, True, axis=1)
-        classes, self.kinds = is_possible.nonzero()
-        self.row_weights = answers.class_weights[classes]
+    def __init__(self, answers: Answers, kinds_of: KindsOf) -> None:
+        kinds = kinds_of(answers)
+        self.count = kinds.total
+        self.kinds = np.concatenate([kinds.first, kinds.first + 1])
+        self.row_weights = np.tile(answers.class_weights, 2)
+        self.observed = self._shares(answers.counts, kinds.is_next)
+        self.after_search = self._shares(answers.confusion, kinds.is_next)
 
         # A missing answer has the code -1, and gets a kind of its own.
-        self._table = np.column_stack([np.full(answers.classes, self.count), kinds])
+        self._table = np.column_stack([np.full(answers.classes, self.count), kinds.by_cell])
         self._starts = self._table.shape[1] * answers.truth + 1
         self._weights = answers.weights
         self._tallies: list[tuple[Predictions, Floats]] = []
 
+    def _shares(self, counts: Floats, is_next: Mask) -> Floats:
+        rows = np.concatenate([np.vecdot(counts, ~is_next), np.vecdot(counts, is_next)])
+        return np.asarray(np.bincount(self.kinds, self.row_weights * rows, self.count), float)
+
     @classmethod
-    def of(cls, answers: Answers, kinds_of: Kinds) -> "_Cells":
+    def of(cls, answers: Answers, kinds_of: KindsOf) -> "_Cells":
         if kinds_of not in answers.shared:
             answers.shared[kinds_of] = cls(answers, kinds_of)
         cells: _Cells = answers.shared[kinds_of]
@@ -95,7 +112,7 @@ class OfCounts:
 
     formula: Callable[..., Any]
     if_none: str
-    kinds: Kinds = against_the_rest
+    kinds: KindsOf = against_the_rest
 
     def __call__(self, answers: Answers) -> Linearised:
         cells = _Cells.of(answers, self.kinds)
@@ -134,15 +151,15 @@ class Rate(OfCounts):
         against: int,
         in_favour: int,
         if_none: str,
-        kinds: Kinds = against_the_rest,
+        kinds: KindsOf = against_the_rest,
     ) -> None:
         super().__init__(lambda *n: n[against] / (n[against] + n[in_favour]), if_none, kinds)
         self._sides = against, in_favour
 
     def losses(self, answers: Answers) -> Floats:
         """Give each cell 1 if it counts against the model, 0 if for it, and else NaN."""
-        kinds, count = self.kinds(answers)
-        return self._by_kind(count)[kinds]
+        kinds = self.kinds(answers)
+        return self._by_kind(kinds.total)[kinds.by_cell]
 
     def _by_kind(self, count: int) -> Floats:
         losses = np.full(count, np.nan)

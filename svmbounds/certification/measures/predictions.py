@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from svmbounds._core.arrays import Floats, Indices
@@ -58,9 +59,14 @@ class Predictions:
         scores = self.ranking_scores
         if scores is None:
             return None
-        if pooled and self.offsets is not None and self.offsets.any():
-            # Rounded, so that the equal scores of constant models stay equal.
-            scores = (scores - self.offsets).round(_DECIMALS)
+        scores = self._of_class(scores, positive)
+        if not pooled or self.offsets is None:
+            return scores
+        offsets = self._of_class(self.offsets, positive)
+        # Rounded, so that the equal scores of constant models stay equal.
+        return (scores - offsets).round(_DECIMALS) if offsets.any() else scores
+
+    def _of_class(self, scores: Floats, positive: int) -> Floats:
         if scores.ndim > self.codes.ndim:
-            return scores[..., positive]
+            return np.ascontiguousarray(scores[..., positive])
         return scores if positive == 1 else -scores

@@ -140,12 +140,16 @@ def _spline(x: Floats, knots: Floats) -> Floats:
     terms = [np.ones_like(x), x]
 
     def cubic_from(knot: float) -> Floats:
-        cubes = np.maximum(x - knot, 0) ** 3 - np.maximum(x - knots[-1], 0) ** 3
-        return np.asarray(cubes / (knots[-1] - knot))
+        return (_cube_beyond(x, knot) - _cube_beyond(x, knots[-1])) / float(knots[-1] - knot)
 
     for knot in knots[:-2]:
         terms.append((cubic_from(knot) - cubic_from(knots[-2])) / (knots[-1] - knots[0]))
     return np.column_stack(terms)
+
+
+def _cube_beyond(x: Floats, knot: float) -> Floats:
+    beyond = np.maximum(x - knot, 0)
+    return np.asarray(beyond * beyond * beyond)  # A power takes many times as long.
 
 
 def _firth_regression(terms: Floats, outcomes: Mask, counts: Floats) -> tuple[Floats, Floats]:
@@ -153,12 +157,13 @@ def _firth_regression(terms: Floats, outcomes: Mask, counts: Floats) -> tuple[Fl
 
     Firth's penalty keeps them finite where the risks separate the two sides.
     """
+    terms = np.asfortranarray(terms)  # The rows are many, and the columns few.
     coefficients = np.zeros(terms.shape[1])
     for _ in range(_NEWTON_STEPS):
         fitted = special.expit(terms @ coefficients)
         variances = fitted * (1 - fitted)
         covariance = np.linalg.inv((terms.T * counts * variances) @ terms)
-        leverages = counts * variances * ((terms @ covariance) * terms).sum(axis=1)
+        leverages = counts * variances * np.einsum("ij,ij->i", terms @ covariance, terms)
         gradient = terms.T @ (counts * (outcomes - fitted) + leverages * (0.5 - fitted))
         # The penalty acts like further rows. Counting them keeps a step from overshooting.
         step = np.linalg.solve((terms.T * (counts + leverages) * variances) @ terms, gradient)
