@@ -159,10 +159,10 @@ def fill_strip(
 
 @compiled
 def fill_block(
-    out: Floats,
-    features: Floats,
+    out: Reals,
+    features: Reals,
     rows: Indices,
-    others: Floats,
+    others: Reals,
     references: Indices,
     span: tuple[int, int],
     pairing: int,
@@ -176,7 +176,8 @@ def fill_block(
     lanes, depth = width_of(out), features.shape[1]
     run = depth if depth < RUN_FEATURES else RUN_FEATURES
     count = strip_tiles(run, lanes, out.itemsize)
-    strip, memory = scratch(out, ROWS_AT_ONCE * STRIP_COLUMNS), scratch(out, _STRIP_BYTES // 8)
+    strip = scratch(out, ROWS_AT_ONCE * STRIP_COLUMNS)
+    memory = scratch(out, _STRIP_BYTES // out.itemsize)
     for left in range(0, span[1] if symmetric else len(references), count * lanes):
         some = references[left : left + count * lanes]
         for start in range(0, depth, run):

@@ -40,11 +40,12 @@ def has_fingerprint(model: Any, stored: str) -> bool:
     return fingerprint(model).startswith(stored)
 
 
-def _real_numbers(value: Any) -> bytes:
+def _real_numbers(value: Any) -> Any:
+    """Give its bytes, without a copy if they are in order already."""
     if sparse.issparse(value):
         value = np.sort(value.tocsr().data)
     if isinstance(value, np.ndarray) and value.dtype.kind == "f":
-        return value.astype("<f8", copy=False).tobytes()
+        return np.ascontiguousarray(value, "<f8")
     return repr(float(value)).encode() if isinstance(value, float | np.floating) else b""
 
 

@@ -25,7 +25,8 @@ def data_seed(X: Any, y: Any) -> int:
     """
     sizes = np.sort(np.bincount(pd.factorize(np.ravel(y), use_na_sentinel=False)[0]))
     digest = hashlib.sha256(sizes.astype("<i8").tobytes())
-    numbers = _numbered_indicators(as_numbers(X))
+    is_signs = isinstance(X, np.ndarray) and X.dtype == np.int8  # These need no wider copy.
+    numbers = _numbered_indicators(X if is_signs else as_numbers(X))
     for rows in row_blocks(numbers):
         block = numbers[rows]
         values = block.data if sparse.issparse(block) else block

@@ -16,7 +16,7 @@ from scipy.spatial import KDTree
 
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds.certification.sample import hashed_groups, row_hashes, shared_groups
-from svmbounds.svm.matrices import take_sparse_columns, used_columns
+from svmbounds.svm.matrices import row_blocks, take_sparse_columns, used_columns
 from svmbounds.svm.seeding import as_numbers
 from svmbounds.svm.threads import slices
 
@@ -205,11 +205,12 @@ def _project(
     if sparse.issparse(numbers):
         projected = take_sparse_columns(numbers, columns) @ directions - centres @ directions
     else:
-        centred = numbers.take(columns, axis=1)
-        centred -= centres
-        if not np.isfinite(centred).all():
-            np.nan_to_num(centred, copy=False)
-        projected = centred @ directions
+        projected = np.empty((len(numbers), directions.shape[1]))
+        for rows in row_blocks(numbers):
+            centred = numbers[rows][:, columns] - centres
+            if not np.isfinite(centred).all():
+                np.nan_to_num(centred, copy=False)
+            projected[rows] = centred @ directions
     sketches: NDArray[np.float32] = np.nan_to_num(projected).clip(-1e9, 1e9).astype(np.float32)
     return np.stack(np.hsplit(sketches, 2))
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds.certification.sample import Sample
-from svmbounds.svm.matrices import row_blocks
+from svmbounds.svm.matrices import column_blocks, row_blocks
 from svmbounds.svm.seeding import as_numbers
 
 _BLOCK_COUNTS = (20, 10, 5)
@@ -76,7 +76,7 @@ def _spreads(numbers: Any) -> Floats:
         return np.ones(1)
     some_rows = numbers[:: math.ceil(len(numbers) / _ROWS_FOR_SPREADS)]
     with np.errstate(over="ignore", invalid="ignore"):
-        spreads = some_rows.std(axis=0)
+        spreads = np.concatenate([some_rows[:, at].std(axis=0) for at in column_blocks(numbers)])
     if (has_gaps := ~np.isfinite(spreads)).any():
         spreads[has_gaps] = np.ma.masked_invalid(some_rows[:, has_gaps]).std(axis=0).filled(0.0)
     return np.where(spreads > 0, spreads, np.inf)

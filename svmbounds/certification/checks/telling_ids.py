@@ -44,7 +44,7 @@ def _numeric_ids(X: Any, subjects: str | None) -> Iterator[tuple[str, Floats]]:
         return
     names = feature_names(X)
     first_rows = np.sort(as_numbers(X[:_ROWS_FOR_A_FIRST_LOOK]), axis=0)
-    is_whole = ~(first_rows % 1 > 0).any(axis=0)
+    is_whole = ~(first_rows > np.floor(first_rows)).any(axis=0)
     could_be_running = np.asarray((first_rows[1:] > first_rows[:-1]).all(axis=0))
     running = []
     for position in np.flatnonzero(is_whole).tolist():

@@ -43,12 +43,12 @@ def review_steps(steps: tuple[Any, ...], X: Any) -> Preprocessing:
     affine = True
     features = X.shape[-1]
     always = False
-    for step in steps:
+    for place, step in enumerate(steps):
         if not hasattr(step, "transform"):  # It resamples the rows, and only in training.
             learned.append(type(step).__name__)
             always = True
             continue
-        result = step.transform(X)
+        result = step.transform(X) if _needs_the_rows(steps[place:], bool(learned)) else X
         if not _is_fixed(step, X, result):
             # Only our own steps have this attribute, and their class names mean little to a user.
             ours = hasattr(step, "learned_from_rows_")
@@ -60,6 +60,13 @@ def review_steps(steps: tuple[Any, ...], X: Any) -> Preprocessing:
             features = np.shape(result)[-1]
         X = result
     return Preprocessing(tuple(learned), features if affine else None, always)
+
+
+def _needs_the_rows(steps_left: tuple[Any, ...], has_learned: bool) -> bool:
+    """Our own steps say what they learn, and after any has, the rows' width no longer matters."""
+    if not all(hasattr(step, "learned_from_rows_") for step in steps_left):
+        return True
+    return not (has_learned or steps_left[0].learned_from_rows_)
 
 
 def _is_fixed(step: Any, X: Any, result: Any) -> bool:

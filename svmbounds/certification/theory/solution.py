@@ -127,8 +127,9 @@ def _margins(svm: Any, sample: Sample) -> Floats:
             own = values[rows, number]
         elif kernel is not None and len(used):
             vectors = sample.X[svm.support_[used]]
+            X = sample.X if classes == 2 else sample.X[rows]
             # The tolerance is a thousandth of the smallest slack.
-            own = kernel.expansion(sample.X[rows], vectors, coefficients, tolerance=SCORE_TOLERANCE)
+            own = kernel.expansion(X, vectors, coefficients, tolerance=SCORE_TOLERANCE)
             own += svm.intercept_[number]
         else:
             continue

@@ -17,6 +17,7 @@ from svmbounds.svm.introspection import (
     true_kernel,
 )
 from svmbounds.svm.kernels.facts import kernel_facts
+from svmbounds.svm.matrices import row_blocks
 
 from .one_class import examine_one_class
 from .solution import Solution, examine
@@ -78,11 +79,7 @@ def _examine_on_training_rows(parts: PipelineParts, sample: Sample) -> Solution:
     seen = replace(sample, X=X if callable(svm.kernel) else as_matrix(X))
 
     stores_vectors = kernel_facts(svm.kernel).has_formula
-    if (
-        stores_vectors
-        and len(svm.support_)
-        and not nearly_equal(svm.support_vectors_, seen.X[svm.support_])
-    ):
+    if stores_vectors and len(svm.support_) and not _has_these_vectors(svm, seen.X):
         raise NotTheTrainingRowsError("its support vectors differ from their rows")
 
     if sample.is_one_class:
@@ -91,6 +88,15 @@ def _examine_on_training_rows(parts: PipelineParts, sample: Sample) -> Solution:
     if solution.intrusion > 1 and _would_have_noticed(svm, seen, solution):
         raise NotTheTrainingRowsError("it misclassifies a row that is not a support vector")
     return solution
+
+
+def _has_these_vectors(svm: Any, X: Any) -> bool:
+    vectors, rows = svm.support_vectors_, svm.support_
+    is_dense = not (sparse.issparse(vectors) or sparse.issparse(X))
+    # They are usually equal to the last digit, which can be seen without a copy of them all.
+    if is_dense and all(np.array_equal(vectors[at], X[rows[at]]) for at in row_blocks(vectors)):
+        return True
+    return nearly_equal(vectors, X[rows])
 
 
 def _check_classes(svm: Any, sample: Sample) -> None:
@@ -128,8 +134,6 @@ def nearly_equal(first: Any, second: Any) -> bool:
     """Compare matrices, allowing for single precision and for the digits of a text file."""
     if sparse.issparse(first) != sparse.issparse(second):
         first, second = sparse.csr_matrix(first), sparse.csr_matrix(second)
-    elif not sparse.issparse(first) and np.array_equal(first, second):
-        return True  # That is usual, and needs no copy.
     return bool(
         first.shape == second.shape and abs(first - second).max() <= 1e-5 * abs(first).max()
     )

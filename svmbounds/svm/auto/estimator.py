@@ -36,7 +36,7 @@ from .folds import FOLDS, SplitRows, trainable
 from .long import affordable_nu
 from .recipes import FAVOURITE_GAMMAS
 from .results import Results
-from .rows import at_most_of_each_class, even_share, row_counts
+from .rows import at_most_of_each_class, even_share, row_counts, without_a_copy
 from .scoring import OutOfFoldScorer
 from .search import RecipeSearch, Trial
 from .winner import CalibratedNuSVC
@@ -228,7 +228,7 @@ class AutoSVC(ClassifierMixin, BaseEstimator):
         self.cv_splits_ = self._splits(numbers, y, groups, self.search_rows_, rng)
         searched = self.search_rows_
         rows = SplitRows(
-            take_rows(numbers, searched), codes[searched], counts[searched], self.cv_splits_
+            without_a_copy(numbers, searched), codes[searched], counts[searched], self.cv_splits_
         )
         if groups is None and isinstance(self.cv, Integral):
             rows = replace(rows, spare=_spare_rows(numbers, codes, counts, searched))
@@ -256,7 +256,7 @@ class AutoSVC(ClassifierMixin, BaseEstimator):
         used = None if winner.selector_ is None else np.flatnonzero(winner.selector_.support_)
         units = None if groups is None else pd.factorize(groups[searched])[0]
         self.__dict__.pop("familiarity_", None)
-        self._for_familiarity = rows.X, rows.counts, units, used, self.n_jobs
+        self._for_familiarity = take_rows(numbers, searched), rows.counts, units, used, self.n_jobs
 
     @cached_property
     def familiarity_(self) -> Familiarity:

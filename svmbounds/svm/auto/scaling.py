@@ -147,8 +147,7 @@ class RelevanceScaler(BaseEstimator):
             self.knots_ = _quantiles(dense(X[training]), counts)
             self.levels_ = _mid_ranks(self.knots_) * _UNIT_VARIANCE
         X = self._with_ranks(X)
-        shares = between_class_share(X, codes, counts, training).clip(0) + np.finfo(float).eps
-        self.weights_ = np.sqrt((shares / shares.mean() + 1) / 2)
+        self.weights_ = relevance_weights(between_class_share(X, codes, counts, training))
         return self._weighted(X)
 
     def transform(self, X: Matrix) -> Matrix:
@@ -164,6 +163,11 @@ class RelevanceScaler(BaseEstimator):
     def _weighted(self, X: Matrix) -> Matrix:
         weights = self.weights_
         return as_rows(X @ sparse.diags_array(weights) if sparse.issparse(X) else X * weights)
+
+
+def relevance_weights(between_class_shares: Floats) -> Floats:
+    shares = between_class_shares.clip(0) + np.finfo(float).eps
+    return np.asarray(np.sqrt((shares / shares.mean() + 1) / 2))
 
 
 def _quantiles(X: Floats, counts: Floats) -> Floats:

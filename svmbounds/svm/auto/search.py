@@ -1,26 +1,23 @@
 """Try recipes at one ν after another, and judge each by its out-of-fold probabilities."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import call
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from svmbounds._core.arrays import Floats, Reals
 from svmbounds.progress import Stage
 from svmbounds.svm.errors import FitRefusedError, SingleClassError
 from svmbounds.svm.folds.fit import FoldFit, FoldFits
-from svmbounds.svm.kernels.distances import distances
-from svmbounds.svm.kernels.facts import kernel_facts
-from svmbounds.svm.kernels.kernel import Kernel
-from svmbounds.svm.matrices import Matrix
-from svmbounds.svm.threads import SERIAL, Threads, repays_threads
+from svmbounds.svm.threads import Threads, repays_threads
 
 from . import recipes
 from .calibration import HeldOutFold, calibrate
-from .folds import RecipeFolds, SplitRows, each_fit
+from .folds import SplitRows, each_fit
+from .recipe_folds import Families, RecipeFolds
 from .recipes import LARGE_NUS, SMALL_NUS, Recipe
 from .rows import held_out_counts
 
@@ -30,9 +27,6 @@ _CLEAR_RISE = 1.0
 # At any ν, a rise beyond both of these shows that the recipe is past its best.
 _SURE_STANDARD_ERRORS = 3.0
 _LEAST_SURE_RISE = 10.0
-_ROWS_FOR_MEAN_DISTANCE = 100
-# In values. SciPy is quick enough for these, and spares a first run a second of compiling.
-_SMALL_TABLE = 50_000
 
 
 @dataclass(frozen=True)
@@ -48,19 +42,34 @@ class Trial:
     total_loss: float
 
 
+@dataclass
+class _Attempt:
+    """A recipe that is to be tried, with the `paths` that fit its folds or the `jobs` for them."""
+
+    recipe: Recipe
+    gamma: float
+    jobs: list[Callable[[], FoldFits]]
+    paths: list[FoldFits]
+
+    def take_paths(self) -> list[FoldFits]:
+        """Hand them over, so that their matrices are freed as soon as this recipe is done."""
+        paths = [*self.paths, *map(call, self.jobs)]
+        self.paths = []
+        return paths
+
+
 class RecipeSearch:
     """Runs the trials for `model`, an `AutoSVC`."""
 
     def __init__(self, model: Any, rows: SplitRows) -> None:
         self._model = model
-        self._rows = rows.standardised(model.scale)
+        self._rows = rows
         columns = min(rows.X.shape[1], model.select or rows.X.shape[1])
         self.favourite = recipes.favourite_recipe(model.favourite, columns, model.scale)
         self.counts, self.class_counts = held_out_counts(rows.held_out, rows.codes, rows.counts)
+        self._families = Families(model, rows)
         # By relevance and kernel, the folds and the mean distance between rows.
-        self._families: dict[tuple[str | None, str], tuple[RecipeFolds, float]] = {}
-        # What `_start` gave for a recipe that is still to be tried.
-        self._started: dict[Recipe, tuple[float, list[FoldFits]]] = {}
+        self._folds: dict[tuple[str | None, str], tuple[RecipeFolds, float]] = {}
 
     def run(self, progress: Stage) -> list[Trial]:
         """Try the favourite and its first rivals, then a narrow one and a leader's neighbours."""
@@ -68,14 +77,10 @@ class RecipeSearch:
         untried = list(dict.fromkeys([self.favourite, *recipes.first_rivals()]))
         is_large = repays_threads(self._rows.X.shape, len(self.class_counts))
         with Threads(self._model.n_jobs if is_large else None) as threads:
-            # The favourite needs a kernel matrix for each fold, and would keep its rivals waiting.
-            self._add_family(self.favourite.relevance, self.favourite.kernel)
-            self._started[self.favourite] = self._start(self.favourite, threads)
             while untried:
-                for recipe in untried:
-                    self._add_family(recipe.relevance, recipe.kernel)
-                attempt = partial(self._try, earlier=tuple(trials), progress=progress)
-                for of_recipe in threads.each(attempt, untried):
+                attempts = [self._attempt(recipe, threads) for recipe in untried]
+                go_down = partial(self._try, earlier=tuple(trials), progress=progress)
+                for of_recipe in threads.each(go_down, attempts):
                     trials += of_recipe
                 leader = min(trials, key=_total_loss).recipe
                 tried = {trial.recipe for trial in trials}
@@ -83,24 +88,23 @@ class RecipeSearch:
                 untried = [recipe for recipe in wanted if recipe not in tried]
         return trials
 
-    def _add_family(self, relevance: str | None, kernel: str) -> None:
-        if (relevance, kernel) not in self._families:
-            folds = RecipeFolds(self._model, self._rows, kernel, relevance)
-            # Only the unit of γ comes from all the rows. Each fold selects and scales for itself.
-            scaled = folds.scaled_by(np.arange(len(self._rows.codes)))
-            mean_distance = _mean_distance(scaled, self._rows.counts, kernel)
-            self._families[relevance, kernel] = folds, mean_distance
-
-    def _start(self, recipe: Recipe, threads: Threads) -> tuple[float, list[FoldFits]]:
-        """Give a recipe's γ, and the functions that fit its folds."""
-        folds, mean_distance = self._families[recipe.relevance, recipe.kernel]
+    def _attempt(self, recipe: Recipe, threads: Threads) -> _Attempt:
+        family = recipe.relevance, recipe.kernel
+        if family not in self._folds:
+            folds = self._families.folds(recipe.kernel, recipe.relevance)
+            self._folds[family] = folds, folds.mean_distance()
+        folds, mean_distance = self._folds[family]
         gamma = float(f"{recipe.relative_gamma / mean_distance:.3g}")
-        return gamma, folds.all_at(gamma, threads)
+        jobs = folds.at(gamma)
+        if len(jobs) == 1:
+            return _Attempt(recipe, gamma, jobs, [])
+        # A matrix for each fold would keep the other recipes waiting, so the threads share those.
+        return _Attempt(recipe, gamma, [], threads.each(call, jobs))
 
-    def _try(self, recipe: Recipe, earlier: Sequence[Trial], progress: Stage) -> list[Trial]:
+    def _try(self, attempt: _Attempt, earlier: Sequence[Trial], progress: Stage) -> list[Trial]:
         """Go down the values of ν, for as long as every fold converges and the loss may fall."""
-        started = self._started.pop(recipe, None)
-        gamma, paths = started or self._start(recipe, SERIAL)
+        recipe, gamma = attempt.recipe, attempt.gamma
+        paths = attempt.take_paths()
         trials: list[Trial] = []
         for nu in (*LARGE_NUS, *SMALL_NUS):
             losses = [trial.total_loss for trial in trials]
@@ -164,16 +168,3 @@ def _has_failed(fit: FoldFit | FitRefusedError) -> bool:
     if isinstance(fit, FoldFit):
         return not fit.converged
     return not isinstance(fit, SingleClassError)
-
-
-def _mean_distance(X: Matrix, counts: Floats, kernel: str) -> float:
-    some = slice(None, None, 1 + X.shape[0] // _ROWS_FOR_MEAN_DISTANCE)
-    power = kernel_facts(kernel).distance_power or 2
-    if isinstance(X, np.ndarray) and X.size <= _SMALL_TABLE:
-        between = cdist(X[some], X, "cityblock" if power == 1 else "sqeuclidean")
-    else:
-        between = distances(X[some], X, power)
-    mean = float(counts[some] @ between @ counts / (counts[some].sum() * counts.sum()))
-    if not mean < np.inf:
-        raise Kernel(kernel).overflow()
-    return mean if mean > 1e-300 else 1.0

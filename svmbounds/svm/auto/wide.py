@@ -1,24 +1,28 @@
-"""Give a wide table's standardised rows in no more columns than there are rows.
+"""Work with a wide table's distances, which are far fewer than its values.
 
-The short rows keep their Euclidean distances, so a Gaussian kernel cannot tell the difference.
-Every further fit and prediction is then cheap.
+The table is read a few columns at a time, which are scaled in the cache and rounded to float32. So
+no scaled copy of it is made.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.linalg import lapack
 
-from svmbounds._core.arrays import Floats, Indices
+from svmbounds._core.arrays import Floats, Indices, Reals
 from svmbounds._core.columns import fill_standardised, summarise_columns
+from svmbounds._core.dense import NEGATED_DISTANCE, NEGATED_L1_DISTANCE, fill_block
 from svmbounds._core.lanes import aligned_empty
 from svmbounds.svm.kernels.evaluator import padded
-from svmbounds.svm.matrices import Matrix, as_rows, take_rows
+from svmbounds.svm.matrices import Matrix, as_rows, middle_of, take_rows
 from svmbounds.svm.scaling import spreads_of
+from svmbounds.svm.selection import between_class_share
 
-from .scaling import ColumnSummary, Standardiser, summarise
+from .scaling import ColumnSummary, Standardiser, relevance_weights, summarise
 
 _LEAST_COLUMNS = 500
 _COLUMNS_FOR_EACH_ROW = 3
-# The products are summed in float32 over this many columns at a time.
+# Sums are taken in float32 over this many columns at a time.
 _COLUMNS_AT_ONCE = 1024
 _FARTHEST = 1e15  # Its square stays within float32.
 _ROUNDING = 1e-6  # of a product, as a share of the two rows' lengths
@@ -30,8 +34,55 @@ def is_wide(X: Matrix) -> bool:
     return bool(X.shape[1] >= max(_COLUMNS_FOR_EACH_ROW * len(X), _LEAST_COLUMNS))
 
 
+class WideRows:
+    """Rows as a `Standardiser` that is fitted to them would give them."""
+
+    def __init__(self, X: Floats, counts: Floats, scale: bool) -> None:
+        self._X = as_rows(X)
+        self._counts = counts
+        summary = _summarise_rows(self._X, np.arange(len(X)), counts)
+        standardiser = Standardiser(scale).learn(summary)
+        self._limits = standardiser.limits_
+        self._spreads = standardiser.spreads_
+        self._unit = _unit(summary, self._spreads)
+        # One far row would drag the means away, and the other rows would lose their digits.
+        self._centres = middle_of(self._X)
+        self._plain: dict[int, Floats] = {}
+
+    def plain_distances(self, power: int) -> Floats:
+        """Give Σ|x - z|^power between all the rows."""
+        if power not in self._plain:
+            self._plain[power] = self._distances(power, 1.0)
+        return self._plain[power]
+
+    def weighted_distances(self, power: int, train: Indices, codes: Indices) -> Floats:
+        """The same after a `RelevanceScaler` of the `train` rows, which have these `codes`."""
+        counts = self._counts[train]
+        blocks = self._blocks(1.0)
+        shares = np.concatenate([between_class_share(one, codes, counts, train) for one in blocks])
+        return self._distances(power, relevance_weights(shares[: self._X.shape[1]]))
+
+    def _distances(self, power: int, weights: Floats | float) -> Floats:
+        count = len(self._X)
+        rows = np.arange(padded(count, np.float32)) % count
+        pairing = NEGATED_DISTANCE if power == 2 else NEGATED_L1_DISTANCE
+        negated = aligned_empty((len(rows), len(rows)), np.float32)
+        total = np.zeros((count, count))
+        for block in self._blocks(weights):
+            fill_block(negated, block, rows, block, rows, (0, len(rows)), pairing, True)
+            total -= negated[:count, :count]
+        with np.errstate(over="ignore", invalid="ignore"):  # The caller reports it.
+            return np.asarray(total * np.float64(self._unit) ** power)
+
+    def _blocks(self, weights: Floats | float) -> Iterator[Reals]:
+        return _blocks(self._X, self._limits, self._centres, self._unit * self._spreads / weights)
+
+
 def shortened(X: Floats, train: Indices, counts: Floats, standardiser: Standardiser) -> Floats:
-    """Learn the scaling from the `train` rows, which have these `counts`, and shorten all the rows.
+    """Give the standardised rows in no more columns than there are rows.
+
+    They keep their Euclidean distances, so a Gaussian kernel cannot tell the difference. The
+    scaling is learned from the `train` rows, which have these `counts`.
 
     >>> rows = np.array([[0.0, 0, 0, 0], [1, 1, 1, 1]])
     >>> short = shortened(rows, np.arange(2), np.ones(2), Standardiser())
@@ -41,9 +92,10 @@ def shortened(X: Floats, train: Indices, counts: Floats, standardiser: Standardi
     X = as_rows(X)
     summary = _summarise_rows(X, train, counts)
     standardiser.learn(summary)
-    # In this unit the training rows fit into float32, whatever the columns' own units.
-    unit = float(np.max((summary.highs - summary.lows) / standardiser.spreads_)) or 1.0
-    products = _products(X, standardiser.limits_, summary.means, unit * standardiser.spreads_)
+    unit = _unit(summary, standardiser.spreads_)
+    products = np.zeros((len(X), len(X)))
+    for block in _blocks(X, standardiser.limits_, summary.means, unit * standardiser.spreads_):
+        products += block @ block.T
 
     # With the lengths divided out, one far row cannot make the others look like rounding.
     lengths = np.sqrt(products.diagonal())
@@ -69,17 +121,20 @@ def _summarise_rows(X: Floats, rows: Indices, counts: Floats) -> ColumnSummary:
     return ColumnSummary(lows, highs, means, spreads, (other_values == 0) & (lows < highs))
 
 
-def _products(X: Floats, limits: Floats, means: Floats, units: Floats) -> Floats:
-    """Give the products of the rows, once they are clipped, centred and divided by `units`."""
+def _unit(summary: ColumnSummary, spreads: Floats) -> float:
+    """In this unit the training rows fit into float32, whatever the columns' own units."""
+    return float(np.max((summary.highs - summary.lows) / spreads)) or 1.0
+
+
+def _blocks(X: Floats, limits: Floats, centres: Floats, units: Floats) -> Iterator[Reals]:
+    """Yield runs of the columns, clipped, centred and divided by `units`. Zeros pad the last."""
     columns = X.shape[1]
     with np.errstate(over="ignore"):
-        limits = limits.clip(means - _FARTHEST * units, means + _FARTHEST * units)
+        limits = limits.clip(centres - _FARTHEST * units, centres + _FARTHEST * units)
     steps = aligned_empty((4, padded(columns, np.float64)), np.float64)
+    steps[:, :columns] = *limits, centres, 1 / units
     steps[:, columns:] = 0
-    steps[:, :columns] = *limits, means, 1 / units
-    products = np.zeros((len(X), len(X)))
     for start in range(0, columns, _COLUMNS_AT_ONCE):
         block = aligned_empty((len(X), min(_COLUMNS_AT_ONCE, steps.shape[1] - start)), np.float32)
         fill_standardised(block, X, start, steps)
-        products += block @ block.T
-    return products
+        yield block

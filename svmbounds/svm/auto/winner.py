@@ -29,7 +29,8 @@ from svmbounds.svm.validation import Labels, finite_rows, new_rows
 from .answering import decide, decision_weights, operating_point
 from .calibration import Calibration, HeldOutFold, calibrate
 from .coupling import couple_many, couple_two
-from .folds import FOLDS, RecipeFolds, RisingNuSVC, SplitRows, each_fit, trainable
+from .folds import FOLDS, RisingNuSVC, SplitRows, each_fit, trainable
+from .recipe_folds import Families
 from .rows import at_most_of_each_class, held_out_counts, row_counts, without_a_copy
 from .scaling import RelevanceScaler, Standardiser
 from .wide import is_wide, shortened
@@ -161,7 +162,7 @@ class CalibratedNuSVC(RisingNuSVC):
             used, splits = self._split(codes, counts, groups)
         split_rows = SplitRows(without_a_copy(X, used), codes[used], counts[used], splits)
         used_groups = None if groups is None else groups[used]
-        calibration = self._calibrate(split_rows.standardised(self.scale), shares, used_groups)
+        calibration = self._calibrate(split_rows, shares, used_groups)
         self.sigmoids_ = calibration.sigmoids
         self.temperature_ = calibration.temperature
         self.class_offsets_ = calibration.class_offsets
@@ -181,8 +182,8 @@ class CalibratedNuSVC(RisingNuSVC):
         """Fit folds until enough rows are held out, and calibrate for classes of these shares."""
         # A splitter for time gives its most telling fold last.
         rows = replace(rows, splits=rows.splits[::-1])
-        recipe_folds = RecipeFolds(self, rows, str(self.kernel), self.scaling)
-        paths = recipe_folds.at(float(self.gamma), is_last=True)
+        recipe_folds = Families(self, rows).folds(str(self.kernel), self.scaling)
+        paths = (job() for job in recipe_folds.at(float(self.gamma), is_last=True))
         folds = []
         for (_, test), fit in zip(rows.splits, each_fit(paths, float(self.nu)), strict=True):
             folds.append(HeldOutFold(test, fit if isinstance(fit, FoldFit) else None))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from svmbounds._core.arrays import Indices
+from svmbounds._core.arrays import Floats, Indices
 from svmbounds._core.dual import VANISHED
 from svmbounds.svm.base import SupportVectorClassifier
 from svmbounds.svm.errors import FitRefusedError, SingleClassError, VanishedMarginError
@@ -40,6 +40,9 @@ class GramFolds(ClonedFolds):
 
     A convex two-class ν-SVM starts each fold from the fit of all the rows. That would leave a
     trace of the held-out labels in a loose fit, so `loose` folds start from their own last fit.
+
+    `distances` gives those between the rows as a radial kernel is to see them. `X` then only shows
+    which rows are repeats, and a cloned fit gets its rows from `prepare`.
     """
 
     def __init__(
@@ -52,8 +55,10 @@ class GramFolds(ClonedFolds):
         *,
         matrices: int = 1,
         loose: bool = False,
+        prepare: Callable[[int], Matrix] | None = None,
+        distances: Callable[[], Floats] | None = None,
     ) -> None:
-        super().__init__(template, X, y, splits, sample_weight)
+        super().__init__(template, X, y, splits, sample_weight, prepare)
         self._is_loose = loose
         if loose:  # Its values need be no more exact than its fit.
             self._tolerance_of_values = template.tol
@@ -67,7 +72,9 @@ class GramFolds(ClonedFolds):
         self.slots = layout.position
         needed = (1 + matrices) * StoredGram.bytes_for(len(layout.rows))
         self.shares_gram = len(self.classes) >= 2 and needed <= template.cache_size * 2**20
-        self._grams = GramFamily(self.X, layout, template.fit_intercept)
+        if not self.shares_gram and distances is None:
+            self._prepare = None  # `X` is as good, and is ready.
+        self._grams = GramFamily(self.X, layout, template.fit_intercept, distances)
 
     def at(self, gamma: float | str, *, is_last: bool = False) -> FoldFits:
         """Give the fits at this width. It saves a matrix to say that no other width follows."""
@@ -83,13 +90,12 @@ class GramFolds(ClonedFolds):
             return partial(self._each_fold, partial(self._fit_warm, starts, gamma))
         return partial(self._fits_cold, stored, gamma)
 
-    def forget_rows(self, prepare: Callable[[int], Matrix]) -> None:
-        """Free what only a further width would need. `prepare` gives the rows to any cloned fit."""
+    def forget_rows(self) -> None:
+        """Free what only a further width would need. A cloned fit gets its rows from `prepare`."""
         if not self.shares_gram:
             return
         if not self._starts_warm:
             _ = self._distinct_rows  # They are cached.
-        self._prepare = prepare
         del self.X, self._comparable, self._grams
 
     def warm_start(self, gamma: float) -> WarmStart:

@@ -1,6 +1,7 @@
 """A kernel's matrix on the training rows, computed once to serve many fits."""
 
 import threading
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from svmbounds._core.arrays import Floats, Indices
 from svmbounds._core.exponential import exponentiate
 from svmbounds._core.lanes import aligned_empty
 from svmbounds._core.pairs import gather_block
+from svmbounds.svm.errors import KernelOverflowError
 from svmbounds.svm.matrices import Matrix
 from svmbounds.svm.threads import SERIAL, Threads
 
@@ -80,11 +82,19 @@ class GramFamily:
     """The stored matrices of the same rows under one kernel after another.
 
     Each is computed anew, unless the kernel is radial, its values are costly and several widths
-    are wanted. Then they all come from one matrix of distances.
+    are wanted. Then they all come from one matrix of distances, as they do if the caller can give
+    those `distances` by reference row.
     """
 
-    def __init__(self, X: Matrix, layout: Layout, balanced: bool) -> None:
+    def __init__(
+        self,
+        X: Matrix,
+        layout: Layout,
+        balanced: bool,
+        distances: Callable[[], Floats] | None = None,
+    ) -> None:
         self._X, self._layout, self._balanced = X, layout, balanced
+        self._given = distances
         self._known: dict[int, tuple[Floats, Floats]] = {}
         self._lock = threading.Lock()
 
@@ -93,7 +103,7 @@ class GramFamily:
         power = kernel.facts.distance_power
         is_cheap = isinstance(self._X, np.ndarray) and self._X.shape[1] < LEAST_COSTLY_DEPTH
         is_only_width = is_last and power not in self._known
-        if power is None or is_cheap or is_only_width:
+        if power is None or (self._given is None and (is_cheap or is_only_width)):
             return self._layout.store(*kernel.training_evaluator(self._X, self._balanced))
         negated, norms = self._distances(power)
         with np.errstate(over="ignore"):
@@ -109,6 +119,19 @@ class GramFamily:
         """The negated distances among the rows, and each reference's distance from the centre."""
         with self._lock:
             if power not in self._known:
-                negated = negated_distances(self._X, power).gram(self._layout.rows)
-                self._known[power] = negated, distances_from_centre(self._X, power)
+                self._known[power] = self._computed(power)
             return self._known[power]
+
+    def _computed(self, power: int) -> tuple[Floats, Floats]:
+        rows = self._layout.rows
+        if self._given is None:
+            negated = negated_distances(self._X, power).gram(rows)
+            return negated, distances_from_centre(self._X, power)
+        distances = self._given()
+        if not np.isfinite(distances).all():
+            raise KernelOverflowError("The distances between the rows overflow.")
+        negated = aligned_empty((len(rows), len(rows)), np.float64)
+        gather_block(negated, -distances, rows, rows)
+        # Of squared distances that is exact, and of others near enough.
+        from_centre = distances.mean(axis=1) - distances.mean() / 2
+        return negated, from_centre.clip(0)
