@@ -26,11 +26,13 @@ class Stage:
         self.name, self.total, self.unit, self.done = name, total, unit, 0
         self.thread = threading.current_thread()
         self.started = time.monotonic()
+        self._seconds_at_update = 0.0
         self.foreseen: float | None = None  # its own seconds
         self.to_come: dict[str, float] = {}  # those of the stages that have yet to start within it
         self.bar = tqdm(unit=unit, leave=False, disable=not with_bar, **self._appearance())
 
     def update(self, count: int = 1) -> None:
+        self._seconds_at_update = self.seconds
         self.done += count
         vars(self.bar).update(self._appearance())
         self.bar.update(count)
@@ -42,11 +44,12 @@ class Stage:
     @property
     def seconds_left(self) -> float | None:
         """Judge by the pace so far, or else by what was foreseen."""
+        whole = self.foreseen
         if self.total and self.done:
-            return self.seconds * (self.total - self.done) / self.done
-        if self.foreseen is not None and self.foreseen > self.seconds:
-            return self.foreseen - self.seconds
-        return None
+            whole = self._seconds_at_update * self.total / self.done
+        if whole is None or whole <= self.seconds:
+            return None
+        return whole - self.seconds
 
     def redraw(self, remark: str) -> None:
         vars(self.bar).update(self._appearance(), postfix=remark)

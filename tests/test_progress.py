@@ -2,10 +2,14 @@ import io
 import re
 import sys
 import threading
+import time
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from sklearn.dummy import DummyClassifier
 
+import svmbounds as sb
 from svmbounds import progress
 
 
@@ -56,6 +60,16 @@ def test_the_time_left_counts_the_pace_so_far_and_the_stages_to_come(monkeypatch
             assert stream.wait_for("about 70 s left")
 
 
+def test_the_time_left_falls_while_the_next_fit_runs(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 0.0)
+    monkeypatch.setattr(progress, "time", clock)
+    with progress.stage("folds", total=4, show=False) as folds:
+        clock.monotonic = lambda: 20.0
+        folds.update()
+        clock.monotonic = lambda: 35.0
+        assert folds.seconds_left == 45
+
+
 def test_a_terminal_gets_a_bar(monkeypatch):
     monkeypatch.setattr(sys, "stderr", terminal := Stream(terminal=True))
     assert list(progress.track("ab", "folds")) == ["a", "b"]
@@ -92,3 +106,23 @@ def test_a_bar_follows_a_new_name_and_total(monkeypatch):
         current.name, current.total = "fine", 4
         current.update()
         assert terminal.wait_for("fine:  25%")
+
+
+def test_a_certificate_foresees_its_folds_from_the_first_fit(monkeypatch):
+    """Each fit takes a second for every 10,000 of its rows squared, and the forecast finds that."""
+    clock = SimpleNamespace(now=0.0)
+    monkeypatch.setattr(time, "monotonic", lambda: clock.now)
+    forecasts = []
+
+    class Timed(DummyClassifier):
+        def fit(self, X, y):
+            forecasts.append((clock.now, progress._time_left(progress._shown)))
+            clock.now += len(y) ** 2 / 10_000
+            return super().fit(X, y)
+
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    with progress.stage("certifying"):
+        sb.certify(Timed(), X, X[:, 0] > 0, progress=True)
+    (_, at_first), (then, at_second) = forecasts[:2]
+    assert at_first == ""
+    assert int(at_second.split()[1]) == pytest.approx(clock.now - then, rel=0.03)

@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 
 from svmbounds.certification.held_out.tested import HELD_OUT_SHARE, HoldOut
-from svmbounds.certification.models.refit import is_default_model, is_fitted, quiet_searches
+from svmbounds.certification.models.refit import (
+    is_default_model,
+    is_fitted,
+    quiet_searches,
+    seconds_of_the_winner,
+    threads_of,
+)
+from svmbounds.certification.resampling.cross_validation import work_of_folds
 from svmbounds.certification.resampling.holdout import hold_out
 from svmbounds.certification.resampling.workers import in_parallel
 from svmbounds.certification.sample import Sample
@@ -30,19 +37,34 @@ def trained_and_examined(model: Any, split_rng: np.random.Generator, study: Stud
     If the hold-out model is trained at the same time, its answers are there too, not yet judged.
     """
     examine = partial(inspect_model, model, study.sample)
-    if _trains_two_at_once(model, study):
+    has_company = _trains_two_at_once(model, study)
+    started = time.monotonic()
+    if has_company:
         # The stream must be unused if the work has to start again.
         second = partial(_hold_out_if_possible, model, study.sample, copy.deepcopy(split_rng))
         jobs: list[Any] = [examine, second]
         with quiet_searches():
-            (model, solution), held_out = in_parallel(jobs, study.workers.n_jobs)
-        return Evidence(model, study, solution, held_out=held_out)
+            (fitted, solution), held_out = in_parallel(jobs, study.workers.n_jobs)
+    else:
+        fitted, solution = examine()
+        held_out = None
+    if fitted is not model:
+        _foresee_the_rest(fitted, study, time.monotonic() - started, has_company)
+    return Evidence(fitted, study, solution, held_out=held_out)
 
-    started = time.monotonic()
-    model, solution = examine()
-    if study.test is None:
-        foresee("hold-out", (1 - HELD_OUT_SHARE) * (time.monotonic() - started))
-    return Evidence(model, study, solution)
+
+def _foresee_the_rest(fitted: Any, study: Study, seconds: float, had_company: bool) -> None:
+    """From the first fit's `seconds`, tell the progress lines how long the others will take."""
+    if study.test is None and not had_company:
+        foresee("hold-out", (1 - HELD_OUT_SHARE) * seconds)
+    if not study.nested:
+        seconds = seconds_of_the_winner(fitted) or seconds
+    own_threads = max(threads_of(fitted) // (2 if had_company else 1), 1)
+    seconds *= own_threads / thread_count(study.workers.n_jobs)
+    halves = 2 * 0.5**2
+    foresee("cross-validation", seconds * (work_of_folds(study.sample, study.nested) + halves))
+    if not study.independent:
+        foresee("checking independence", seconds * halves)
 
 
 def _trains_two_at_once(model: Any, study: Study) -> bool:

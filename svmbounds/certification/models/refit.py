@@ -32,6 +32,7 @@ from svmbounds.svm.introspection import (
 from svmbounds.svm.prepare import Preparer
 from svmbounds.svm.search import GridEdgeWarning
 from svmbounds.svm.selection import FeatureSelector
+from svmbounds.svm.threads import thread_count
 
 
 def check_refittable(model: Any, *, one_class: bool = False) -> None:
@@ -82,6 +83,15 @@ def has_lost_its_search(model: Any) -> bool:
 def model_for_folds(model: Any, *, nested: bool = False) -> Any:
     """Give what each fold refits: a search's winner or, if `nested`, the whole model."""
     return model if nested else without_searches(model)
+
+
+def seconds_of_the_winner(model: Any) -> float | None:
+    """Give the time that a fitted search took to train its winner, if it says."""
+    return getattr(last_step(model), "refit_time_", None)
+
+
+def threads_of(model: Any) -> int:
+    return thread_count(getattr(last_step(model), "n_jobs", None))
 
 
 def fixed_nu(model: Any) -> float | None:

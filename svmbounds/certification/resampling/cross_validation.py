@@ -48,7 +48,8 @@ def cross_validate(
     searches = ends_in_a_search(model)
     nested = (nested and searches) or has_lost_its_search(model)
     if folds is None:
-        folds = _new_folds(sample, rng, nested)
+        repeats, count = _repeats_and_folds(sample, nested)
+        folds = assign_folds(sample, repeats, rng, count)
     with quiet_searches():
         with stage("training", show=workers.progress):
             if not is_fitted(model):
@@ -74,7 +75,13 @@ def cross_validate(
     )
 
 
-def _new_folds(sample: Sample, rng: np.random.Generator, nested: bool) -> Indices:
+def work_of_folds(sample: Sample, nested: bool) -> float:
+    """Count the folds' refits in fits of all the rows. A fit's time goes with its rows squared."""
+    repeats, count = _repeats_and_folds(sample, nested)
+    return repeats * count * (1 - 1 / count) ** 2
+
+
+def _repeats_and_folds(sample: Sample, nested: bool) -> tuple[int, int]:
     repeats = 2 if sample.unit_count > _ROWS_FOR_TWO_REPEATS else 3
     count = 4 if sample.unit_count > _ROWS_FOR_FOUR_FOLDS else FOLDS
-    return assign_folds(sample, 1 if nested else repeats, rng, count)
+    return 1 if nested else repeats, count

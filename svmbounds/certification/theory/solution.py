@@ -17,7 +17,7 @@ from svmbounds.svm.estimators import HardMarginSVC
 from svmbounds.svm.introspection import class_weights, has_feature_space, is_nu_svm, true_kernel
 from svmbounds.svm.kernels.kernel import Kernel
 from svmbounds.svm.solver.classes import pair_classes
-from svmbounds.svm.threads import slices
+from svmbounds.svm.threads import Threads, slices
 
 # Both are in units of the margin. Rows this near the margin count as lying on it.
 LARGEST_KKT_GAP = 0.01
@@ -65,7 +65,8 @@ def examine(svm: Any, sample: Sample) -> Solution:
     classes = len(svm.classes_)
     alphas = np.zeros((len(sample), classes))
     alphas[svm.support_] = one_vs_one.by_rival(svm).multipliers.T
-    margins = _margins(svm, sample)
+    with Threads(getattr(svm, "n_jobs", None)) as threads:
+        margins = _margins(svm, sample, threads)
     # A pair without support vectors has w = 0 and ρ = 0, and every row on its margin.
     has_vectors = _pair_totals(alphas != 0, sample)[sample.codes] > 0
     margins[~has_vectors] = 1.0
@@ -109,7 +110,7 @@ def _pair_totals(values: NDArray[Any], sample: Sample) -> Floats:
     return totals + totals.T
 
 
-def _margins(svm: Any, sample: Sample) -> Floats:
+def _margins(svm: Any, sample: Sample, threads: Threads) -> Floats:
     """Give each row's y·f(x) against every other class."""
     classes = len(svm.classes_)
     kernel = true_kernel(svm)
@@ -129,7 +130,7 @@ def _margins(svm: Any, sample: Sample) -> Floats:
             vectors = sample.X[svm.support_[used]]
             X = sample.X if classes == 2 else sample.X[rows]
             # The tolerance is a thousandth of the smallest slack.
-            own = kernel.expansion(X, vectors, coefficients, tolerance=SCORE_TOLERANCE)
+            own = kernel.expansion(X, vectors, coefficients, threads, tolerance=SCORE_TOLERANCE)
             own += svm.intercept_[number]
         else:
             continue

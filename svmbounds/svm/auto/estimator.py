@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -31,7 +30,7 @@ from svmbounds.svm.sets import check_coverage
 from svmbounds.svm.validation import check_values, training_rows, weigh_labels
 
 from .answering import check_one_operating_point, decision_weights, operating_point
-from .familiarity import Familiarity
+from .familiarity import LazilyFamiliar
 from .folds import FOLDS, SplitRows, trainable
 from .long import affordable_nu
 from .recipes import FAVOURITE_GAMMAS
@@ -53,7 +52,7 @@ _SETTINGS_OF_THE_WINNER = (
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class AutoSVC(ClassifierMixin, BaseEstimator):
+class AutoSVC(LazilyFamiliar, ClassifierMixin, BaseEstimator):
     """A ν-SVM that chooses its kernel, scaling, ν and γ, and gives calibrated probabilities.
 
     It is the last step of `default_pipeline`, which first fills in gaps and encodes text. By itself
@@ -113,7 +112,7 @@ class AutoSVC(ClassifierMixin, BaseEstimator):
         and learns its scaling and calibration anew.
     familiarity_ : estimator
         What the training rows look like, by which `svmbounds.predict` flags other rows.
-    best_params_, best_index_, best_score_
+    best_params_, best_index_, best_score_, refit_time_
         As for `GridSearchCV`. Being the best of many, `best_score_` is optimistic: quote
         `cv_interval` instead.
     cv_results_ : dict of arrays
@@ -247,35 +246,17 @@ class AutoSVC(ClassifierMixin, BaseEstimator):
             **{name: getattr(self, name) for name in _SETTINGS_OF_THE_WINNER},
         )
         splits = self._calibration_splits(numbers, y, groups, weighed, rng)
-        with stage("training the winner", show=bool(self.verbose)):
+        with stage("training the winner", show=bool(self.verbose)) as training:
             if len(searched) < len(weighed):
                 winner.nu = affordable_nu(winner, numbers, codes, counts)
                 self.best_params_["nu"] = winner.nu
             self.best_estimator_ = winner.fit(X, y, sample_weight, groups=groups, splits=splits)
+        self.refit_time_ = training.seconds
         self.n_iter_ = winner.n_iter_
         used = None if winner.selector_ is None else np.flatnonzero(winner.selector_.support_)
         units = None if groups is None else pd.factorize(groups[searched])[0]
-        self.__dict__.pop("familiarity_", None)
-        self._for_familiarity = take_rows(numbers, searched), rows.counts, units, used, self.n_jobs
-
-    @cached_property
-    def familiarity_(self) -> Familiarity:
-        # It is learned when first needed, since most fits only serve to measure an error.
-        self._learn_familiarity()
-        if "familiarity_" not in self.__dict__:
-            raise AttributeError("This model has not learned what its training rows look like.")
-        familiarity: Familiarity = self.__dict__["familiarity_"]
-        return familiarity
-
-    def _learn_familiarity(self) -> None:
-        if (arguments := self.__dict__.get("_for_familiarity")) is not None:
-            # In this order, another thread always finds one of the two.
-            self.__dict__["familiarity_"] = Familiarity().fit(*arguments)
-            self.__dict__.pop("_for_familiarity", None)
-
-    def __getstate__(self) -> Any:
-        self._learn_familiarity()  # The searched rows must not travel with the model.
-        return super().__getstate__()
+        kept = take_rows(numbers, searched)  # a copy, since the caller may change its own rows
+        self._learn_familiarity_later(kept, rows.counts, units, used, self.n_jobs)
 
     def _check_parameters(self) -> None:
         check_values(self)

@@ -1,7 +1,7 @@
 """Tell whether a new row is like the rows that a model was trained on."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -180,6 +180,35 @@ class Familiarity(BaseEstimator):
         at_once = 1 + _DISTANCES_AT_ONCE // len(self.weights_)
         for block in slices(rows.shape[0], at_once):
             yield block, distances(rows[block], self.support_vectors_, power=2).clip(0)
+
+
+class LazilyFamiliar:
+    """Gives a model a `familiarity_`, which is learned when it is first needed.
+
+    Most fits only serve to measure an error, and never need it.
+    """
+
+    @cached_property
+    def familiarity_(self) -> Familiarity:
+        self._learn_familiarity()
+        if "familiarity_" not in self.__dict__:
+            raise AttributeError("This model has not learned what its training rows look like.")
+        familiarity: Familiarity = self.__dict__["familiarity_"]
+        return familiarity
+
+    def _learn_familiarity_later(self, *arguments_of_fit: Any) -> None:
+        self.__dict__.pop("familiarity_", None)
+        self._for_familiarity = arguments_of_fit
+
+    def _learn_familiarity(self) -> None:
+        if (arguments := self.__dict__.get("_for_familiarity")) is not None:
+            # In this order, another thread always finds one of the two.
+            self.__dict__["familiarity_"] = Familiarity().fit(*arguments)
+            self.__dict__.pop("_for_familiarity", None)
+
+    def __getstate__(self) -> Any:
+        self._learn_familiarity()  # The training rows must not travel with the model.
+        return super().__getstate__()
 
 
 def _has_a_lone_exception(X: Floats) -> bool:

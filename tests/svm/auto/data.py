@@ -20,3 +20,17 @@ def rare(seed, rows):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(rows, 20))
     return X, 1 * (rng.random(rows) < expit(X[:, :2].sum(axis=1) / 2**0.5 - 5.5))
+
+
+def wide_table(classes=2):
+    """Skewed columns in many units, with indicators, a constant, a rare value and a copied row."""
+    rng = np.random.default_rng(0)
+    y = np.arange(60) % classes
+    X = rng.lognormal(size=(60, 1100))
+    X[:, :150] += y[:, None]
+    X[:, 200:400] = X[:, 200:400] * 1e-6 + 5
+    X[:, 400:500] = X[:, 400:500] > 1
+    X[:, 500] = 7
+    X[:, 501] = 9 * (np.arange(60) == 59)
+    X[10] = X[4]
+    return X, y

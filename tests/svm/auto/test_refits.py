@@ -8,21 +8,7 @@ from sklearn.base import clone
 from svmbounds.svm.auto.scaling import Standardiser
 from svmbounds.svm.auto.wide import shortened
 from svmbounds.svm.auto.winner import CalibratedNuSVC
-from tests.svm.auto.data import logistic
-
-
-def wide_table(classes=2):
-    """Skewed columns in many units, with indicators, a constant, a rare value and a copied row."""
-    rng = np.random.default_rng(0)
-    y = np.arange(60) % classes
-    X = rng.lognormal(size=(60, 1100))
-    X[:, :150] += y[:, None]
-    X[:, 200:400] = X[:, 200:400] * 1e-6 + 5
-    X[:, 400:500] = X[:, 400:500] > 1
-    X[:, 500] = 7
-    X[:, 501] = 9 * (np.arange(60) == 59)
-    X[10] = X[4]
-    return X, y
+from tests.svm.auto.data import logistic, wide_table
 
 
 @pytest.mark.parametrize("unit", [1e-30, 1.0, 1e160])

@@ -1,0 +1,78 @@
+"""Fits that run at once: their share of the threads, and a certificate that does not show it."""
+
+import threading
+
+import numpy as np
+import pytest
+
+import svmbounds as sb
+from svmbounds.certification.evidence import training
+from svmbounds.certification.resampling.workers import in_parallel
+from svmbounds.svm.threads import Threads
+from tests.svm.auto.data import logistic
+
+
+def threads_of_a_fit():
+    with Threads(8) as threads:
+        return threads.count
+
+
+def test_jobs_share_the_threads_only_while_both_run():
+    both_have_counted = threading.Barrier(2, timeout=60)
+    first_has_ended = threading.Event()
+
+    def first():
+        count = threads_of_a_fit()
+        both_have_counted.wait()
+        return count
+
+    def second():
+        count = first()
+        assert first_has_ended.wait(timeout=60)
+        return count, threads_of_a_fit()
+
+    results = in_parallel([first, second], n_jobs=8)
+    assert next(results) == 4
+    first_has_ended.set()
+    assert next(results) == (4, 8)
+    assert threads_of_a_fit() == 8
+
+
+def plain_rows():
+    X, y, _ = logistic(900)
+    return X, y, {}
+
+
+def rows_of_hidden_subjects():
+    """The search starts again once the folds have shown that the subjects matter."""
+    rng = np.random.default_rng(0)
+    subjects = rng.permutation(900) % 60
+    X = rng.normal(size=(60, 6))[subjects] + 0.2 * rng.normal(size=(900, 6))
+    y = (subjects % 2) ^ (rng.random(900) < 0.25)
+    return X, y, {"identifiers": {"visit": subjects}}
+
+
+@pytest.mark.parametrize("draw", [plain_rows, rows_of_hidden_subjects])
+def test_training_the_hold_out_model_alongside_changes_no_number(monkeypatch, draw):
+    X, y, options = draw()
+    threads_that_trained = set()
+
+    def hold_out(*arguments, real=training.hold_out):
+        threads_that_trained.add(threading.current_thread())
+        return real(*arguments)
+
+    monkeypatch.setattr(training, "hold_out", hold_out)
+    one = sb.certify(sb.default_pipeline(), X, y, **options)
+    two = sb.certify(sb.default_pipeline(), X, y, n_jobs=2, **options)
+    assert threads_that_trained - {threading.current_thread()}
+    assert bool(one.doubts) == bool(options)
+    assert two.to_dict() == one.to_dict()
+
+
+def test_a_hold_out_that_cannot_be_trained_is_refused_in_the_same_words():
+    X, y, _ = logistic(900)
+    last_rows = [(np.arange(800), np.arange(800, 900))]  # The hold-out model has fewer.
+    model = sb.AutoSVC(cv=last_rows)
+    one, two = (sb.certify(model, X, y, n_jobs=n_jobs)["holdout"] for n_jobs in (1, 2))
+    assert one.interval is None
+    assert two == one
