@@ -91,31 +91,44 @@ class Bench:
         self._folder = folder
         self._rounds = rounds
         self._ours = Version(CHECKOUT, folder)
+        self._release = Version.released(RELEASE, folder)
         self._path = cache(self._write)
-        self._usage = cache(self._later_run)
+        self._usages = {}  # by table and jobs
         # The libraries get their bytecode, which pip would have written as it installed them.
         self._ours.run(*self._command(SMALL, 2))
 
     def speed(self, names):
-        release = Version.released(RELEASE, self._folder)
         print_header("Run", "Time", RELEASE, "Ratio", "Floor", "Goal", "Script", "Memory", "Faults")
         for name in names:
             if name == "small":
-                yield from self._speed_on_the_small_table(release)
+                yield from self._speed_on_the_small_table()
                 continue
             table, floor, goal = FLOORS_AND_GOALS[name]
-            ours = self._usage(table, 2)
-            released = release.later_run(*self._command(table, 2))
+            ours, released = self._take_turns(table)
             # Once the script has taken as long as we did, it has lost.
             script = self._script_seconds(table, 2, patience=ours.seconds)
             faults = {"slower than the script": script < ours.seconds}
             shown = f"{script:.1f} s" if script < np.inf else "slower"
             yield from _speed_row(table.description, ours, released, floor, goal, shown, faults)
 
-    def _speed_on_the_small_table(self, release):
+    def _take_turns(self, table):
+        """Give our best run and the release's. Ours on one thread takes its turns with them."""
+        turns = [
+            (
+                self._later_run(table, 2),
+                self._release.later_run(*self._command(table, 2)),
+                self._later_run(table, 1),
+            )
+            for _ in range(self._rounds)
+        ]
+        two, released, one = map(min, zip(*turns, strict=True))
+        self._usages |= {(table, 2): two, (table, 1): one}
+        return two, released
+
+    def _speed_on_the_small_table(self):
         self._ours.forget_compiled_code()
         turns = [
-            [version.run(*self._command(SMALL, 2)) for version in (self._ours, release)]
+            [version.run(*self._command(SMALL, 2)) for version in (self._ours, self._release)]
             for _ in range(1 + self._rounds)
         ]
         best_later = [min(of_version) for of_version in zip(*turns[1:], strict=True)]
@@ -131,7 +144,7 @@ class Bench:
     def threads(self, names):
         print_header("Table", "`--jobs 1`", "Cores used", "`--jobs 2`", "Speed-up", "Faults")
         for name in names:
-            table, _, _ = FLOORS_AND_GOALS[name]
+            table, *_ = (FLOORS_AND_GOALS | LARGE)[name]
             two, one = self._usage(table, 2), self._usage(table, 1)
             cores = one.cpu_seconds / one.seconds
             speed_up = one.seconds / two.seconds
@@ -161,7 +174,7 @@ class Bench:
         print_header("Table", "Time", "Memory", "Longest silence", "Faults")
         for name in names:
             table, text = LARGE[name]
-            usage = self._ours.run(*self._command(table, 2), "--json")
+            usage = self._usage(table, 2)
             faults = {
                 "too much memory": usage.megabytes > MOST_MEGABYTES_IF_LARGE,
                 "silent too long": usage.longest_silence > LONGEST_SILENCE,
@@ -185,6 +198,11 @@ class Bench:
 
     def _command(self, table, jobs):
         return "-m", "svmbounds", "certify", self._path(table), "--jobs", jobs
+
+    def _usage(self, table, jobs):
+        if (table, jobs) not in self._usages:
+            self._usages[table, jobs] = self._later_run(table, jobs)
+        return self._usages[table, jobs]
 
     def _later_run(self, table, jobs):
         # The JSON has every digit, by which runs on one thread and on two are compared.
@@ -214,14 +232,14 @@ def _row(description, *cells, faults):
 
 @click.command(help=__doc__)
 @click.argument("rows", nargs=-1, type=click.Choice(ROWS))
-@click.option("--rounds", default=3, show_default=True, help="Later runs on the small table.")
+@click.option("--rounds", default=3, show_default=True, help="Turns of ours and the release's.")
 def main(rows, rounds):
     faults = []
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(Path(scratch), rounds)
         for part, names in (
             (bench.speed, ["small", *FLOORS_AND_GOALS]),  # The first run must come first.
-            (bench.threads, FLOORS_AND_GOALS),
+            (bench.threads, FLOORS_AND_GOALS | LARGE),
             (bench.growth, GROWTH),
             (bench.large, LARGE),
         ):
