@@ -25,12 +25,13 @@ def data_seed(X: Any, y: Any) -> int:
     """
     sizes = np.sort(np.bincount(pd.factorize(np.ravel(y), use_na_sentinel=False)[0]))
     digest = hashlib.sha256(sizes.astype("<i8").tobytes())
-    is_signs = isinstance(X, np.ndarray) and X.dtype == np.int8  # These need no wider copy.
-    numbers = _numbered_indicators(X if is_signs else as_numbers(X))
+    # A wide table's signs come as bytes, and a copy in float64 would be eight times as large.
+    is_bytes = isinstance(X, np.ndarray) and X.dtype == np.int8 and X.ndim == 2
+    numbers = _numbered_indicators(X if is_bytes else as_numbers(X))
     for rows in row_blocks(numbers):
         block = numbers[rows]
         values = block.data if sparse.issparse(block) else block
-        is_read = np.abs(values) > 0
+        is_read = (values > 0) | (values < 0)  # NaN is neither.
         with np.errstate(over="ignore"):
             digest.update((values if is_read.all() else values[is_read]).astype("<f4").tobytes())
     return int.from_bytes(digest.digest()[:4])

@@ -1,8 +1,9 @@
 """Threads round the serial compiled code."""
 
 import contextlib
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Self, TypeVar
 
@@ -15,30 +16,62 @@ Result = TypeVar("Result")
 _WORK_OF_A_KERNEL_VALUE = 50
 _LEAST_WORK_FOR_THREADS = 30_000_000
 
-_jobs_at_once: ContextVar[Callable[[], int]] = ContextVar("jobs_at_once", default=lambda: 1)
+
+class Company:
+    """Some `jobs`, of which as many run at once as there are `threads`."""
+
+    def __init__(self, jobs: int, threads: int) -> None:
+        self._unfinished = jobs
+        self._threads = threads
+        self._lock = threading.Lock()
+        self.is_abandoned = False
+
+    @property
+    def jobs_at_once(self) -> int:
+        return min(self._unfinished, self._threads)
+
+    def finish_one(self) -> None:
+        with self._lock:
+            self._unfinished -= 1
+
+    def abandon(self) -> None:
+        """Make the fits that still run stop at their next step."""
+        self.is_abandoned = True
+
+
+_company: ContextVar[Company | None] = ContextVar("company", default=None)
 
 
 @contextlib.contextmanager
-def sharing_threads(jobs_at_once: Callable[[], int]) -> Iterator[None]:
-    """Within this block, a fit takes only its part of the threads that it asks for."""
-    token = _jobs_at_once.set(jobs_at_once)
+def in_company(company: Company) -> Iterator[None]:
+    """Run one of its jobs. A fit in this block takes only its part of the threads it asks for."""
+    token = _company.set(company)
     try:
         yield
     finally:
-        _jobs_at_once.reset(token)
+        _company.reset(token)
+        company.finish_one()
 
 
 def thread_count(n_jobs: int | None) -> int:
     """Give the threads that `n_jobs` stands for at present.
 
-    >>> with sharing_threads(lambda: 2):
+    >>> with in_company(Company(jobs=2, threads=2)):
     ...     thread_count(8), thread_count(1)
     (4, 1)
     """
     if n_jobs is None:
         return 1
-    jobs_at_once = _jobs_at_once.get()
-    return max(int(effective_n_jobs(n_jobs)) // jobs_at_once(), 1)
+    company = _company.get()
+    sharers = 1 if company is None else company.jobs_at_once
+    return max(int(effective_n_jobs(n_jobs)) // sharers, 1)
+
+
+def stop_if_abandoned() -> None:
+    """Only the main thread hears Ctrl-C, so the others have to ask."""
+    company = _company.get()
+    if company is not None and company.is_abandoned:
+        raise CancelledError
 
 
 class Threads:
@@ -56,6 +89,7 @@ class Threads:
             self._pool.shutdown(cancel_futures=True)
 
     def each(self, work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
+        stop_if_abandoned()
         if self._pool is None or len(pieces) == 1:
             return [work(piece) for piece in pieces]
         return list(self._pool.map(work, pieces))

@@ -38,6 +38,12 @@ def test_the_hold_out_covers_rows_sorted_by_label(spread):
     assert misses <= 24
 
 
+def test_a_table_of_bytes_has_the_seed_of_its_numbers():
+    table = np.random.default_rng(0).integers(-128, 128, size=(120, 30), dtype=np.int8)
+    assert table.min() == -128  # Its absolute value is negative.
+    assert data_seed(table, y[:120]) == data_seed(table.astype(float), y[:120])
+
+
 def test_the_hold_out_covers_one_hot_rows_sorted_by_label():
     """Their non-zero values are all alike. A seed from those alone broke one bound in six."""
     rng, misses = np.random.default_rng(1), 0

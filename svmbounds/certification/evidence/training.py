@@ -2,6 +2,7 @@
 
 import copy
 import time
+import warnings
 from functools import partial
 from typing import Any
 
@@ -11,13 +12,12 @@ from svmbounds.certification.held_out.tested import HELD_OUT_SHARE, HoldOut
 from svmbounds.certification.models.refit import (
     is_default_model,
     is_fitted,
-    quiet_searches,
     seconds_of_the_winner,
     threads_of,
 )
 from svmbounds.certification.resampling.cross_validation import work_of_folds
 from svmbounds.certification.resampling.holdout import hold_out
-from svmbounds.certification.resampling.workers import in_parallel
+from svmbounds.certification.resampling.workers import side_by_side
 from svmbounds.certification.sample import Sample
 from svmbounds.certification.study import Study
 from svmbounds.certification.theory.training_data import fitted_on, inspect_model
@@ -42,12 +42,11 @@ def trained_and_examined(model: Any, split_rng: np.random.Generator, study: Stud
     if has_company:
         # The stream must be unused if the work has to start again.
         second = partial(_hold_out_if_possible, model, study.sample, copy.deepcopy(split_rng))
-        jobs: list[Any] = [examine, second]
-        with quiet_searches():
-            (fitted, solution), held_out = in_parallel(jobs, study.workers.n_jobs)
+        with warnings.catch_warnings():  # Two threads could each restore the other's filters.
+            examined, held_out = side_by_side(examine, second)
     else:
-        fitted, solution = examine()
-        held_out = None
+        examined, held_out = examine(), None
+    fitted, solution = examined
     if fitted is not model:
         _foresee_the_rest(fitted, study, time.monotonic() - started, has_company)
     return Evidence(fitted, study, solution, held_out=held_out)
@@ -61,7 +60,7 @@ def _foresee_the_rest(fitted: Any, study: Study, seconds: float, had_company: bo
         seconds = seconds_of_the_winner(fitted) or seconds
     own_threads = max(threads_of(fitted) // (2 if had_company else 1), 1)
     seconds *= own_threads / thread_count(study.workers.n_jobs)
-    halves = 2 * 0.5**2
+    halves = 2 * 0.5**2  # Both stages train two models on half of the rows.
     foresee("cross-validation", seconds * (work_of_folds(study.sample, study.nested) + halves))
     if not study.independent:
         foresee("checking independence", seconds * halves)

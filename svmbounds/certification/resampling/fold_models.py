@@ -1,6 +1,6 @@
 """Train a model without some rows, and keep what it predicts for those and the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -44,7 +44,7 @@ class Refit:
 
 def refit_without(
     model: Any, sample: Sample, held_out: Sequence[Mask], n_jobs: int | None
-) -> Iterator[Refit | ValueError]:
+) -> Generator[Refit | ValueError, None, None]:
     """Train without each set of rows in turn, and predict those and the `common_rows`.
 
     The caller decides which errors are fatal.

@@ -66,6 +66,7 @@ def predict_out_of_fold(
     for result in track(refits, "cross-validation", len(held_out), show=workers.progress):
         # Half of the rows may simply be too few for a model, so any error is accepted there.
         if len(results) < count and not isinstance(result, Refit | FitRefusedError):
+            refits.close()  # The other threads stop now, and not when the error is forgotten.
             result.add_note("This happened in a fold of the cross-validation.")
             raise result
         results.append(result)

@@ -1,14 +1,19 @@
-"""Run several fits at once, within the threads that the user has allowed."""
+"""Run several fits at once, within the threads that the user has allowed.
 
-from collections.abc import Callable, Iterator, Sequence
+No thread outlives its call. After an error or Ctrl-C, our own fits stop at their next step.
+"""
+
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Self, TypeVar
 
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn import config_context, get_config
 
-from svmbounds.svm.threads import sharing_threads, thread_count
+from svmbounds.svm.threads import Company, in_company, thread_count
 
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 
 @dataclass(frozen=True)
@@ -19,23 +24,49 @@ class Workers:
     progress: bool = False
 
 
-def in_parallel(jobs: Sequence[Callable[[], Result]], n_jobs: int | None) -> Iterator[Result]:
-    """Yield the jobs' results in order. Jobs that run at once share the threads of their SVMs.
+def in_parallel(
+    jobs: Sequence[Callable[[], Result]], n_jobs: int | None
+) -> Generator[Result, None, None]:
+    """Yield the jobs' results in order.
 
     >>> list(in_parallel([lambda: "a", lambda: "b"], n_jobs=2))
     ['a', 'b']
     """
     threads = thread_count(n_jobs)
-    unfinished = set(range(len(jobs)))
+    if threads == 1:
+        for job in jobs:
+            yield job()
+        return
+    with _Team(len(jobs), threads) as team:
+        for started in [team.start(job) for job in jobs]:
+            yield started.result()
 
-    def jobs_at_once() -> int:
-        return min(threads, len(unfinished))
 
-    def run(place: int, job: Callable[[], Result]) -> Result:
-        with sharing_threads(jobs_at_once):
-            result = job()
-        unfinished.discard(place)
-        return result
+def side_by_side(first: Callable[[], Result], second: Callable[[], Other]) -> tuple[Result, Other]:
+    """Give both results. The `first` job runs in this thread, and so can show its progress."""
+    with _Team(jobs=2, threads=2) as team:
+        started = team.start(second)
+        return team.run(first), started.result()
 
-    pool = Parallel(n_jobs=threads, prefer="threads", return_as="generator")
-    yield from pool(delayed(run)(place, job) for place, job in enumerate(jobs))
+
+class _Team:
+    """Jobs that run at once, and so share the threads that their SVMs ask for."""
+
+    def __init__(self, jobs: int, threads: int) -> None:
+        self._company = Company(jobs, threads)
+        self._pool = ThreadPoolExecutor(threads)
+        self._config = get_config()  # Each thread has its own.
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._company.abandon()
+        self._pool.shutdown(cancel_futures=True)
+
+    def start(self, job: Callable[[], Result]) -> Future[Result]:
+        return self._pool.submit(self.run, job)
+
+    def run(self, job: Callable[[], Result]) -> Result:
+        with config_context(**self._config), in_company(self._company):
+            return job()

@@ -72,6 +72,10 @@ class _Scaling:
             X = self._scaler().fit_transform(X, train, codes, counts)
         return X
 
+    def when_needed(self, train: Indices) -> Callable[[int], Matrix]:
+        """Give the `prepare` of folds that all have these `train` rows."""
+        return lambda _fold: self.by(train)
+
     def by_the_spare_rows(self) -> Matrix:
         rows = self.standardised()
         assert rows.spare is not None
@@ -135,18 +139,20 @@ class RecipeFolds:
         train, _ = split
         folds = self._folds([split], train, matrices=len(self._rows.splits))
         fits = folds.at(gamma, is_last=True)
-        folds.forget_rows()
+        folds.forget_rows(self._scaling.when_needed(train))
         return fits
 
     def _folds(self, splits: Sequence[Split], train: Indices, matrices: int) -> GramFolds:
         """Give the folds of these `splits`, in rows that are scaled by the `train` rows."""
-        scaling = self._scaling  # A reference to `self` would keep the table alive in a cycle.
-        folds = partial(
-            self._gram_folds, splits=splits, matrices=matrices, prepare=lambda _: scaling.by(train)
-        )
         if self._wide is None:
-            return folds(scaling.by(train))
-        return folds(self._rows.X, distances=self._wide_distances(self._wide, train))
+            return self._gram_folds(self._scaling.by(train), splits=splits, matrices=matrices)
+        return self._gram_folds(
+            self._rows.X,
+            splits=splits,
+            matrices=matrices,
+            prepare=self._scaling.when_needed(train),
+            distances=self._wide_distances(self._wide, train),
+        )
 
     def _wide_distances(self, wide: WideRows, train: Indices) -> Callable[[], Floats]:
         if self._scaling.relevance is None or not len(train):

@@ -1,5 +1,6 @@
 """Give a search's out-of-fold answers to any of scikit-learn's scorers."""
 
+import threading
 import warnings
 from typing import Any
 
@@ -12,6 +13,9 @@ from svmbounds.svm.matrices import Matrix
 from svmbounds.svm.scoring import Scoring
 
 from .answering import decide
+
+# The filters of warnings are global. Two threads that change them in turn could leave them changed.
+_FILTERS = threading.RLock()
 
 
 class _Replay(ClassifierMixin, BaseEstimator):
@@ -69,7 +73,7 @@ class OutOfFoldScorer:
         """Give the score, or NaN if the held-out rows lack a class that it needs."""
         logs = log_probabilities[:, self._order].clip(np.log(np.finfo(float).tiny))
         model = _Replay(self._X, self._classes, logs, point[self._order])
-        with warnings.catch_warnings():
+        with _FILTERS, warnings.catch_warnings():
             # A setting that never answers some class just scores badly.
             warnings.simplefilter("ignore", UserWarning)
             try:

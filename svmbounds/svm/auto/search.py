@@ -1,10 +1,10 @@
 """Try recipes at one ν after another, and judge each by its out-of-fold probabilities."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import call
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from svmbounds._core.arrays import Floats, Reals
 from svmbounds.progress import Stage
 from svmbounds.svm.errors import FitRefusedError, SingleClassError
 from svmbounds.svm.folds.fit import FoldFit, FoldFits
-from svmbounds.svm.threads import Threads, repays_threads
+from svmbounds.svm.threads import Threads, repays_threads, stop_if_abandoned
 
 from . import recipes
 from .calibration import HeldOutFold, calibrate
@@ -42,20 +42,15 @@ class Trial:
     total_loss: float
 
 
-@dataclass
-class _Attempt:
-    """A recipe that is to be tried, with the `paths` that fit its folds or the `jobs` for them."""
+class _Attempt(NamedTuple):
+    """A recipe that is to be tried.
+
+    The `paths` that fit its folds can be read only once, so that their matrices go when it is done.
+    """
 
     recipe: Recipe
     gamma: float
-    jobs: list[Callable[[], FoldFits]]
-    paths: list[FoldFits]
-
-    def take_paths(self) -> list[FoldFits]:
-        """Hand them over, so that their matrices are freed as soon as this recipe is done."""
-        paths = [*self.paths, *map(call, self.jobs)]
-        self.paths = []
-        return paths
+    paths: Iterator[FoldFits]
 
 
 class RecipeSearch:
@@ -97,16 +92,17 @@ class RecipeSearch:
         gamma = float(f"{recipe.relative_gamma / mean_distance:.3g}")
         jobs = folds.at(gamma)
         if len(jobs) == 1:
-            return _Attempt(recipe, gamma, jobs, [])
+            return _Attempt(recipe, gamma, map(call, jobs))
         # A matrix for each fold would keep the other recipes waiting, so the threads share those.
-        return _Attempt(recipe, gamma, [], threads.each(call, jobs))
+        return _Attempt(recipe, gamma, iter(threads.each(call, jobs)))
 
     def _try(self, attempt: _Attempt, earlier: Sequence[Trial], progress: Stage) -> list[Trial]:
         """Go down the values of ν, for as long as every fold converges and the loss may fall."""
         recipe, gamma = attempt.recipe, attempt.gamma
-        paths = attempt.take_paths()
+        paths = list(attempt.paths)
         trials: list[Trial] = []
         for nu in (*LARGE_NUS, *SMALL_NUS):
+            stop_if_abandoned()
             losses = [trial.total_loss for trial in trials]
             if nu == SMALL_NUS[0] and losses[-1] - min(losses) >= _CLEAR_RISE:
                 break

@@ -1,10 +1,11 @@
 """Work with a wide table's distances, which are far fewer than its values.
 
-The table is read a few columns at a time, which are scaled in the cache and rounded to float32. So
-no scaled copy of it is made.
+The table is read a few columns at a time, which are scaled while they are in the cache. So no
+scaled copy of it is made.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -22,8 +23,7 @@ from .scaling import ColumnSummary, Standardiser, relevance_weights, summarise
 
 _LEAST_COLUMNS = 500
 _COLUMNS_FOR_EACH_ROW = 3
-# Sums are taken in float32 over this many columns at a time.
-_COLUMNS_AT_ONCE = 1024
+_COLUMNS_AT_ONCE = 1024  # Few enough for a sum in float32.
 _FARTHEST = 1e15  # Its square stays within float32.
 _ROUNDING = 1e-6  # of a product, as a share of the two rows' lengths
 
@@ -58,24 +58,27 @@ class WideRows:
     def weighted_distances(self, power: int, train: Indices, codes: Indices) -> Floats:
         """The same after a `RelevanceScaler` of the `train` rows, which have these `codes`."""
         counts = self._counts[train]
-        blocks = self._blocks(1.0)
+        blocks = self._blocks(1.0, np.float32)
         shares = np.concatenate([between_class_share(one, codes, counts, train) for one in blocks])
         return self._distances(power, relevance_weights(shares[: self._X.shape[1]]))
 
     def _distances(self, power: int, weights: Floats | float) -> Floats:
+        # On smooth rows, such as spectra, a wide Gaussian kernel's margin lies in the last digits.
+        dtype = np.float64 if power == 2 else np.float32
         count = len(self._X)
-        rows = np.arange(padded(count, np.float32)) % count
+        rows = np.arange(padded(count, dtype)) % count
         pairing = NEGATED_DISTANCE if power == 2 else NEGATED_L1_DISTANCE
-        negated = aligned_empty((len(rows), len(rows)), np.float32)
+        negated = aligned_empty((len(rows), len(rows)), dtype)
         total = np.zeros((count, count))
-        for block in self._blocks(weights):
+        for block in self._blocks(weights, dtype):
             fill_block(negated, block, rows, block, rows, (0, len(rows)), pairing, True)
             total -= negated[:count, :count]
         with np.errstate(over="ignore", invalid="ignore"):  # The caller reports it.
             return np.asarray(total * np.float64(self._unit) ** power)
 
-    def _blocks(self, weights: Floats | float) -> Iterator[Reals]:
-        return _blocks(self._X, self._limits, self._centres, self._unit * self._spreads / weights)
+    def _blocks(self, weights: Floats | float, dtype: Any) -> Iterator[Reals]:
+        units = self._unit * self._spreads / weights
+        return _blocks(self._X, self._limits, self._centres, units, dtype)
 
 
 def shortened(X: Floats, train: Indices, counts: Floats, standardiser: Standardiser) -> Floats:
@@ -94,7 +97,8 @@ def shortened(X: Floats, train: Indices, counts: Floats, standardiser: Standardi
     standardiser.learn(summary)
     unit = _unit(summary, standardiser.spreads_)
     products = np.zeros((len(X), len(X)))
-    for block in _blocks(X, standardiser.limits_, summary.means, unit * standardiser.spreads_):
+    units = unit * standardiser.spreads_
+    for block in _blocks(X, standardiser.limits_, summary.means, units, np.float32):
         products += block @ block.T
 
     # With the lengths divided out, one far row cannot make the others look like rounding.
@@ -126,7 +130,9 @@ def _unit(summary: ColumnSummary, spreads: Floats) -> float:
     return float(np.max((summary.highs - summary.lows) / spreads)) or 1.0
 
 
-def _blocks(X: Floats, limits: Floats, centres: Floats, units: Floats) -> Iterator[Reals]:
+def _blocks(
+    X: Floats, limits: Floats, centres: Floats, units: Floats, dtype: Any
+) -> Iterator[Reals]:
     """Yield runs of the columns, clipped, centred and divided by `units`. Zeros pad the last."""
     columns = X.shape[1]
     with np.errstate(over="ignore"):
@@ -135,6 +141,6 @@ def _blocks(X: Floats, limits: Floats, centres: Floats, units: Floats) -> Iterat
     steps[:, :columns] = *limits, centres, 1 / units
     steps[:, columns:] = 0
     for start in range(0, columns, _COLUMNS_AT_ONCE):
-        block = aligned_empty((len(X), min(_COLUMNS_AT_ONCE, steps.shape[1] - start)), np.float32)
+        block = aligned_empty((len(X), min(_COLUMNS_AT_ONCE, steps.shape[1] - start)), dtype)
         fill_standardised(block, X, start, steps)
         yield block

@@ -72,8 +72,6 @@ class GramFolds(ClonedFolds):
         self.slots = layout.position
         needed = (1 + matrices) * StoredGram.bytes_for(len(layout.rows))
         self.shares_gram = len(self.classes) >= 2 and needed <= template.cache_size * 2**20
-        if not self.shares_gram and distances is None:
-            self._prepare = None  # `X` is as good, and is ready.
         self._grams = GramFamily(self.X, layout, template.fit_intercept, distances)
 
     def at(self, gamma: float | str, *, is_last: bool = False) -> FoldFits:
@@ -90,12 +88,13 @@ class GramFolds(ClonedFolds):
             return partial(self._each_fold, partial(self._fit_warm, starts, gamma))
         return partial(self._fits_cold, stored, gamma)
 
-    def forget_rows(self) -> None:
-        """Free what only a further width would need. A cloned fit gets its rows from `prepare`."""
+    def forget_rows(self, prepare: Callable[[int], Matrix]) -> None:
+        """Free what only a further width would need. `prepare` gives the rows to any cloned fit."""
         if not self.shares_gram:
             return
         if not self._starts_warm:
             _ = self._distinct_rows  # They are cached.
+        self._prepare = prepare
         del self.X, self._comparable, self._grams
 
     def warm_start(self, gamma: float) -> WarmStart:

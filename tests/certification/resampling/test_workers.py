@@ -4,10 +4,11 @@ import threading
 
 import numpy as np
 import pytest
+import sklearn
 
 import svmbounds as sb
 from svmbounds.certification.evidence import training
-from svmbounds.certification.resampling.workers import in_parallel
+from svmbounds.certification.resampling.workers import in_parallel, side_by_side
 from svmbounds.svm.threads import Threads
 from tests.svm.auto.data import logistic
 
@@ -55,18 +56,49 @@ def rows_of_hidden_subjects():
 @pytest.mark.parametrize("draw", [plain_rows, rows_of_hidden_subjects])
 def test_training_the_hold_out_model_alongside_changes_no_number(monkeypatch, draw):
     X, y, options = draw()
-    threads_that_trained = set()
+    trained_alongside = []
 
     def hold_out(*arguments, real=training.hold_out):
-        threads_that_trained.add(threading.current_thread())
-        return real(*arguments)
+        trained_alongside.append(real(*arguments))
+        return trained_alongside[-1]
 
     monkeypatch.setattr(training, "hold_out", hold_out)
     one = sb.certify(sb.default_pipeline(), X, y, **options)
     two = sb.certify(sb.default_pipeline(), X, y, n_jobs=2, **options)
-    assert threads_that_trained - {threading.current_thread()}
-    assert bool(one.doubts) == bool(options)
+    assert len(trained_alongside) == (2 if options else 1)
+    assert two["holdout"].model is trained_alongside[-1].model
     assert two.to_dict() == one.to_dict()
+    risks = [certificate["holdout"].model.predict_proba(X) for certificate in (one, two)]
+    np.testing.assert_array_equal(*risks)
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt, ZeroDivisionError])
+@pytest.mark.parametrize("run", [side_by_side, lambda *jobs: list(in_parallel(jobs, 2))])
+def test_a_failure_stops_the_other_fit_and_leaves_no_thread(failure, run):
+    X, y, _ = logistic(100)
+    has_started = threading.Event()
+    fits = []
+
+    def fail():
+        assert has_started.wait(timeout=60)
+        raise failure
+
+    def fit_for_long():
+        for _ in range(10_000):
+            fits.append(sb.NuSVC(0.3).fit(X, y))
+            has_started.set()
+
+    threads = threading.enumerate()
+    with pytest.raises(failure):
+        run(fail, fit_for_long)
+    assert len(fits) < 10_000
+    assert set(threading.enumerate()) <= set(threads)
+
+
+def test_each_job_has_the_callers_settings_of_scikit_learn():
+    with sklearn.config_context(working_memory=7):
+        configs = list(in_parallel([sklearn.get_config] * 3, n_jobs=2))
+    assert [config["working_memory"] for config in configs] == [7, 7, 7]
 
 
 def test_a_hold_out_that_cannot_be_trained_is_refused_in_the_same_words():

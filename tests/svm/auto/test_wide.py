@@ -60,6 +60,19 @@ def test_a_search_of_the_distances_ends_as_one_of_the_rows(monkeypatch, classes,
     np.testing.assert_allclose(quick.predict_proba(X), plain.predict_proba(X), atol=2e-3)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_spectra_of_few_shapes_give_every_gaussian_setting_its_score(monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    amounts = rng.normal(size=(60, 3))
+    X = amounts @ np.sin(np.outer([1, 2, 5], np.linspace(0, 3, 700)))
+    y = amounts[:, 0] + rng.normal(size=60) > 0
+    quick = sb.AutoSVC().fit(X, y).cv_results_
+    monkeypatch.setattr(recipe_folds, "is_wide", lambda _: False)
+    plain = sb.AutoSVC().fit(X, y).cv_results_
+    assert quick["params"] == plain["params"]
+    np.testing.assert_allclose(quick["mean_test_score"], plain["mean_test_score"], atol=2e-3)
+
+
 def test_unscaled_values_whose_squares_overflow_are_refused():
     X, y = wide_table()
     with pytest.raises(sb.FitRefusedError, match="too large for floating point"):
