@@ -165,10 +165,12 @@ def _memory_for_any_pair(classes: PackedClasses) -> Floats:
     Memory that is never touched costs nothing, but memory that each pair took anew would often
     have to come from the system again.
     """
-    starts, size = classes.starts, 0
+    starts, largest, second = classes.starts, 0, 0
     for label in range(len(starts) - 1):
-        size = max(size, 2 * (starts[label + 1] - starts[label]))
-    places = min(size, 2 * MOST_ADMITTED)
+        rows = starts[label + 1] - starts[label]
+        largest, second = max(largest, rows), max(second, min(largest, rows))
+    size = largest + second
+    places = min(largest, MOST_ADMITTED) + min(second, MOST_ADMITTED)
     stride = places + width_of(classes.weight)
     memory: Floats = scratch(classes.weight, places * size + (places + 1) * stride)
     return memory

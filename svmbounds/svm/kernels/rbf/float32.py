@@ -1,5 +1,6 @@
 """The dense radial kernels in float32. They take rows as the float64 evaluator embeds them."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,7 @@ from svmbounds._core.dual import EPSILON_32
 from svmbounds.svm.threads import Threads
 
 from .base import DenseRadial
-from .taylor import TERM_COST, TaylorFeatures, choose_degree, truncation_error
+from .taylor import TERM_COST, TaylorFeatures, choose_degree, highest_degree, truncation_error
 
 _TAYLOR_OVERHEAD = 4e6  # in multiply-adds
 
@@ -55,14 +56,25 @@ class Float32Radial(DenseRadial):
         if cost <= 0 or too_far or not self.has_series:
             return None
         most_terms = cost / (rows + 2 * len(references)) / TERM_COST - 4 * self.width
-        allowed = self.worst_error() / 4 - TaylorFeatures.ROUNDING
-        degree = choose_degree(self.width, self.largest_scaled_norm, allowed, most_terms)
-
-        # The error is the inner product of what the series leaves out of w and of a row's vector.
-        # Most references lie far nearer to the centre than the farthest row, and lose far less.
-        sizes = np.abs(coefficients)
-        lost_of_w = sizes @ np.sqrt(truncation_error(degree, self.scaled_norms[references]))
-        lost_of_a_row = np.sqrt(truncation_error(degree, self.largest_scaled_norm))
-        if lost_of_w * lost_of_a_row > allowed * sizes.sum():
+        degree = min(self._sufficient_degree, highest_degree(self.width, most_terms))
+        if not self._is_enough(degree, references, np.abs(coefficients)):
             return None
         return self.taylor_features(degree)
+
+    def _is_enough(self, degree: int, references: Indices, sizes: Floats) -> bool:
+        """The error is the inner product of what the series leaves out of w and of a row."""
+        lost_of_a_row = np.sqrt(truncation_error(degree, self.largest_scaled_norm))
+        if lost_of_a_row**2 <= self._allowed_error:
+            return True
+        # Most references lie far nearer to the centre than the farthest row, and lose far less.
+        lost_of_w = sizes @ np.sqrt(truncation_error(degree, self.scaled_norms[references]))
+        return bool(lost_of_w * lost_of_a_row <= self._allowed_error * sizes.sum())
+
+    @cached_property
+    def _allowed_error(self) -> float:
+        return self.worst_error() / 4 - TaylorFeatures.ROUNDING
+
+    @cached_property
+    def _sufficient_degree(self) -> int:
+        """The lowest that is enough for any coefficients, or else the highest that there is."""
+        return choose_degree(self.width, self.largest_scaled_norm, self._allowed_error, math.inf)

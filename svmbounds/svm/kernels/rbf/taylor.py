@@ -64,11 +64,14 @@ def truncation_error(degree: int, scaled_norms: Floats | float) -> Floats:
     return np.asarray(np.fmin(first / np.maximum(1 - mean / (degree + 2), 0), 1))
 
 
+def highest_degree(features: int, most_terms: float) -> int:
+    return max(bisect_right(_monomials(features).counts, most_terms) - 1, 0)
+
+
 def choose_degree(features: int, scaled_norm: float, error: float, most_terms: float) -> int:
     """The lowest degree that leaves out at most `error`, or else the highest that is affordable."""
-    highest = max(bisect_right(_monomials(features).counts, most_terms) - 1, 0)
     return bisect_right(
-        range(highest),
+        range(highest_degree(features, most_terms)),
         False,
         key=lambda degree: bool(truncation_error(degree, scaled_norm) <= error),
     )
