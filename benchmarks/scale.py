@@ -43,7 +43,9 @@ def resident_megabytes(field):
 def one_fit(kernel, rows):
     from svmbounds import NuSVC
 
-    model = NuSVC(**SETTINGS[kernel]).fit(*twonorm(1200))
+    model = NuSVC(**SETTINGS[kernel])
+    for few_rows in (1200, 3000):  # Each loads the compiled code of another solver.
+        model.fit(*twonorm(few_rows))
     X, y = twonorm(rows)
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, started = resident_megabytes("VmRSS"), time.perf_counter()
