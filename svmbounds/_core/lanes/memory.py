@@ -210,7 +210,9 @@ def scratch(_: Any, array: Any, length: Any) -> Any:
         from numba.np.arrayobj import populate_array  # Slow to import, and only for compiling.
 
         itemsize = context.get_constant(types.intp, array.dtype.bitwidth // 8)
-        memory = context.nrt.meminfo_alloc_aligned(builder, builder.mul(args[1], itemsize), 64)
+        memory = context.nrt.meminfo_alloc_aligned(
+            builder, builder.mul(args[1], itemsize), _LINE_BYTES
+        )
         made = context.make_array(vector)(context, builder)
         data = builder.bitcast(context.nrt.meminfo_data(builder, memory), made.data.type)
         populate_array(made, data, [args[1]], [itemsize], itemsize, memory)
@@ -222,9 +224,9 @@ def scratch(_: Any, array: Any, length: Any) -> Any:
 def aligned_empty(shape: tuple[int, ...], dtype: Any) -> Any:
     """`np.empty` aligned to a cache line, for Python callers."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.empty(size + 64, np.uint8)
+    memory = np.empty(size + _LINE_BYTES, np.uint8)
     address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))  # `.ctypes` is slower.
-    return np.ndarray(shape, dtype, memory, -address % 64)
+    return np.ndarray(shape, dtype, memory, -address % _LINE_BYTES)
 
 
 def _prefetch(context: Any, builder: Any, signature: Any, args: Any, size: int) -> None:

@@ -2,7 +2,6 @@
 
 import copy
 import time
-import warnings
 from functools import partial
 from typing import Any
 
@@ -42,8 +41,7 @@ def trained_and_examined(model: Any, split_rng: np.random.Generator, study: Stud
     if has_company:
         # The stream must be unused if the work has to start again.
         second = partial(_hold_out_if_possible, model, study.sample, copy.deepcopy(split_rng))
-        with warnings.catch_warnings():  # Two threads could each restore the other's filters.
-            examined, held_out = side_by_side(examine, second)
+        examined, held_out = side_by_side(examine, second)
     else:
         examined, held_out = examine(), None
     fitted, solution = examined

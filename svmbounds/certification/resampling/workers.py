@@ -1,8 +1,10 @@
 """Run several fits at once, within the threads that the user has allowed.
 
-No thread outlives its call. After an error or Ctrl-C, our own fits stop at their next step.
+No thread outlives its call. After an error or Ctrl-C no further job starts, and our own fits stop
+early. Another library's fit is waited for.
 """
 
+import warnings
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -44,7 +46,8 @@ def in_parallel(
 
 def side_by_side(first: Callable[[], Result], second: Callable[[], Other]) -> tuple[Result, Other]:
     """Give both results. The `first` job runs in this thread, and so can show its progress."""
-    with _Team(jobs=2, threads=2) as team:
+    # Each thread could restore the other's filters of warnings, and leave them changed.
+    with warnings.catch_warnings(), _Team(jobs=2, threads=2) as team:
         started = team.start(second)
         return team.run(first), started.result()
 

@@ -58,7 +58,7 @@ class WideRows:
     def weighted_distances(self, power: int, train: Indices, codes: Indices) -> Floats:
         """The same after a `RelevanceScaler` of the `train` rows, which have these `codes`."""
         counts = self._counts[train]
-        blocks = self._blocks(1.0, np.float32)
+        blocks = self._weighted_blocks(1.0, np.float32)
         shares = np.concatenate([between_class_share(one, codes, counts, train) for one in blocks])
         return self._distances(power, relevance_weights(shares[: self._X.shape[1]]))
 
@@ -70,13 +70,13 @@ class WideRows:
         pairing = NEGATED_DISTANCE if power == 2 else NEGATED_L1_DISTANCE
         negated = aligned_empty((len(rows), len(rows)), dtype)
         total = np.zeros((count, count))
-        for block in self._blocks(weights, dtype):
+        for block in self._weighted_blocks(weights, dtype):
             fill_block(negated, block, rows, block, rows, (0, len(rows)), pairing, True)
             total -= negated[:count, :count]
         with np.errstate(over="ignore", invalid="ignore"):  # The caller reports it.
             return np.asarray(total * np.float64(self._unit) ** power)
 
-    def _blocks(self, weights: Floats | float, dtype: Any) -> Iterator[Reals]:
+    def _weighted_blocks(self, weights: Floats | float, dtype: Any) -> Iterator[Reals]:
         units = self._unit * self._spreads / weights
         return _blocks(self._X, self._limits, self._centres, units, dtype)
 
