@@ -186,6 +186,8 @@ def reading_options(command: Command) -> Command:
     def with_reading(**arguments: Any) -> Any:
         names = [field.name for field in fields(ReadOptions) if field.name in arguments]
         reading = {name: value for name in names if (value := arguments.pop(name)) is not None}
+        if "jobs" in arguments:
+            reading["n_jobs"] = arguments["jobs"]
         return command(reading=reading, **arguments)
 
     return decorated(with_reading, _READING, _HEADING)

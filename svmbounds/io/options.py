@@ -60,6 +60,8 @@ class ReadOptions:
         The name or number of a workbook's sheet.
     format : {"table", "libsvm"}, optional
         The kind of text, if it is taken for the other.
+    n_jobs : int, optional
+        Threads for wide delimited text. On the command line they are `--jobs`.
     """
 
     label: str | int | None = None
@@ -84,6 +86,7 @@ class ReadOptions:
     encoding: str | None = None
     sheet: str | None = None
     format: str | None = None
+    n_jobs: int | None = None
 
     def __post_init__(self) -> None:
         for name in ("drop", "use", "by", "keep", "categorical", "missing_value", "skip_line"):

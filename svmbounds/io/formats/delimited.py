@@ -8,7 +8,8 @@ lines are plainly one row of data, and go to pandas as they are. Any other is cu
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from itertools import compress
 from typing import Any
 
@@ -18,6 +19,7 @@ import pandas as pd
 from svmbounds.io.cells import PADDING
 from svmbounds.io.formats.records import Content, Splitter
 from svmbounds.io.formats.rows import RowSorter
+from svmbounds.svm.threads import Threads, slices
 
 # A column of numbers that has another spelling of a missing value is parsed more slowly.
 USUAL_MISSING = ("", "NA", "NaN", "nan", "N/A", "null", "NULL", "?", ".")
@@ -35,11 +37,18 @@ _PANDAS_VERSION = tuple(map(int, pd.__version__.split(".")[:2]))
 _EXACTLY: dict[str, Any] = {"float_precision": "round_trip"} if _PANDAS_VERSION < (3, 1) else {}
 
 
+class _NotNumbersError(Exception):
+    """Some cell that was to be read as a number is none."""
+
+
 class DelimitedRows:
     """The rows of data of a text file, and the line of each."""
 
-    def __init__(self, content: Content, sorter: RowSorter, decimal: str) -> None:
+    def __init__(
+        self, content: Content, sorter: RowSorter, decimal: str, n_jobs: int | None
+    ) -> None:
         self._decimal = decimal
+        self._n_jobs = n_jobs
         self._names = sorter.heading.names
         self._cells_a_row = max(sorter.heading.padded_width, len(self._names))
         own = content.separator or "\t"
@@ -80,42 +89,41 @@ class DelimitedRows:
         """Give these columns as they were written."""
         if len(self._names) <= _MOST_COLUMNS_AT_ONCE or not names:
             return self._read(names, dtype=object, na_filter=False)
-        places = self._places(names)
-        cells = np.empty((len(self.lines), len(places)), object)
-        for rows, values in self._read_as_one_column(places, dtype=object, na_filter=False):
-            cells[rows] = values
-        return self._as_table(places, cells)
+        return self._read_as_one_column(names, object, dtype=object, na_filter=False)
 
     def _read_wide(self, numeric: set[str], missing: Sequence[str]) -> pd.DataFrame:
         """pandas spends long on each column, so all are read as one unless a cell is unusual."""
         settings = {"na_values": missing, "decimal": self._decimal, **_EXACTLY}
-        if places := self._places(numeric):
-            numbers = np.empty((len(self.lines), len(places)))
-            for rows, values in self._read_as_one_column(places, **settings):
-                if values.dtype.kind not in "iuf":
-                    break
-                numbers[rows] = values
-            else:
-                return self._as_table(places, numbers)
+        if numeric:
+            with suppress(_NotNumbersError):
+                return self._read_as_one_column(numeric, float, **settings)
         # A copy holds its columns in a few blocks, on which every later step is far quicker.
         return self._read(numeric, **settings).copy()
 
     def _read_as_one_column(
-        self, places: list[int], **settings: Any
-    ) -> Iterator[tuple[slice, Any]]:
-        """Yield a few rows at a time, with their cells in some columns."""
+        self, names: Collection[str], kind: type, **settings: Any
+    ) -> pd.DataFrame:
+        """Give these columns as floats or objects. Each thread reads a few rows at a time."""
+        places = self._places(names)
+        cells: Any = np.empty((len(self.lines), len(places)), kind)
         # Neighbouring columns are cut out together.
         run_edges = np.flatnonzero(np.diff(np.bincount(places), prepend=0, append=0))
-        at_once = 1 + _CELLS_IN_CACHE // self._cells_a_row
-        for first in range(0, len(self._texts), at_once):
-            rows = slice(first, first + at_once)
+
+        def fill(rows: slice) -> None:
             texts = self._texts[rows]
             text, breaks = self._one_cell_a_line(texts)
             row_starts = self._cells_a_row * np.arange(len(texts))
             spans = (1 + breaks[row_starts[:, None] + run_edges]).reshape(-1, 2).tolist()
             chosen = b"".join(text[start:stop] for start, stop in spans)
-            cells = self._read_csv(chosen, names=["cell"], **settings)["cell"]
-            yield rows, cells.to_numpy().reshape(-1, len(places))
+            values = self._read_csv(chosen, names=["cell"], **settings)["cell"].to_numpy()
+            if kind is float and values.dtype.kind not in "iuf":
+                raise _NotNumbersError
+            cells[rows] = values.reshape(-1, len(places))
+
+        with Threads(self._n_jobs) as threads:
+            threads.each(fill, slices(len(cells), 1 + _CELLS_IN_CACHE // self._cells_a_row))
+        in_order = [self._names[place] for place in places]
+        return pd.DataFrame(cells, self.lines, in_order, dtype=cells.dtype, copy=False)
 
     def _one_cell_a_line(self, texts: list[str]) -> tuple[memoryview, Any]:
         """Give some rows with a line break round every cell, and the places of those breaks."""
@@ -128,10 +136,6 @@ class DelimitedRows:
         breaks = np.flatnonzero(is_break)
         characters[breaks] = ord("\n")
         return memoryview(text), breaks
-
-    def _as_table(self, places: list[int], cells: Any) -> pd.DataFrame:
-        names = [self._names[place] for place in places]
-        return pd.DataFrame(cells, self.lines, names, dtype=cells.dtype, copy=False)
 
     def _places(self, names: Collection[str]) -> list[int]:
         wanted = set(names)
@@ -254,7 +258,8 @@ def _has_no_stretch_without(separator: str, line: str, length: int) -> bool:
 
 def _unusual_columns(data: pd.DataFrame, numeric: Collection[str]) -> list[str]:
     """Name those in which pandas met more than finite numbers. It also reads "inf" and "true"."""
-    kinds = {name: dtype.kind for name, dtype in data.dtypes.items() if name in numeric}
+    dtypes = zip(data.columns.tolist(), data.dtypes.tolist(), strict=True)
+    kinds = {name: dtype.kind for name, dtype in dtypes if name in numeric}
     floats = [name for name, kind in kinds.items() if kind == "f"]
     are_infinite = np.isinf(data[floats].to_numpy(float)).any(axis=0)
     not_numeric = [name for name, kind in kinds.items() if kind not in "iuf"]

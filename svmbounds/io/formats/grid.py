@@ -52,7 +52,8 @@ def read_grid(content: Content, file: File, options: ReadOptions, like: Layout |
     else:
         first_rows = [row.cells for row in sample if row.line >= heading.first_data_line]
         notation = find_notation(first_rows, content.separator, options.decimal, like)
-        text = DelimitedRows(content, sorter, notation.decimal or notation.customary or ",")
+        decimal = notation.decimal or notation.customary or ","
+        text = DelimitedRows(content, sorter, decimal, options.n_jobs)
         if len(text.lines) == 0:
             raise DataError(f"{content.source}: there are no rows of data.")
         numeric = _likely_numeric(heading.names, first_rows, notation, declared)

@@ -68,11 +68,12 @@ def _of_orange(sample: Sequence[Record]) -> Preamble | None:
     names = sample[0].cells
     type_cells = sample[1].cells
     role_cells = sample[2].cells if sample[2].line == 3 else []
+    if not any(cell.isalpha() for cell in (*type_cells, *role_cells)):
+        return None
     types = [_ORANGE_TYPE.fullmatch(cell) for cell in type_cells]
     roles = [_ORANGE_ROLE.fullmatch(re.sub(r" \S+=.*", "", cell)) for cell in role_cells]
-    has_keyword = any(cell.isalpha() for cell in (*type_cells, *role_cells))
     is_named = all(names[:2]) and len(names) >= len(types)
-    if not (all(types) and all(roles) and has_keyword and is_named):
+    if not (all(types) and all(roles) and is_named):
         return None
     # A row of data or of descriptions can match as well, since a type may list its values.
     body = [row for row in sample if row.line > 3]

@@ -69,7 +69,9 @@ def rows_of(features: Mapping[str, NDArray[Any]], kept: Mask) -> dict[str, NDArr
 def data_frame(features: Mapping[str, NDArray[Any]]) -> pd.DataFrame:
     if any(values.dtype == object for values in features.values()):
         return pd.DataFrame(features)
-    return pd.DataFrame(np.array(list(features.values())).T, columns=list(features), copy=False)
+    # Row by row, as the kernels read them.
+    numbers = np.stack(list(features.values()), axis=1) if features else np.empty((0, 0))
+    return pd.DataFrame(numbers, columns=list(features), copy=False)
 
 
 def sparse_features(columns: Columns, names: Collection[str], text: Collection[str]) -> Any:

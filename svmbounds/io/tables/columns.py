@@ -1,6 +1,7 @@
 """A frame's columns, each of which can be read as numbers or as text and can point at a cell."""
 
 import datetime
+import math
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -65,10 +66,12 @@ class Column:
         return location(self.source, self.line_of(text), self.name)
 
     def is_empty(self) -> bool:
+        # Spelling every number would take longer than reading the file.
         if self.values.dtype != object:
-            # Spelling every number would take longer than reading the file.
-            first = cells.spell(self.values[np.isnan(self.values).argmin()].item())
-            if first and not (self.options.missing_value and first in self.missing_codes):
+            first = next((value for value in self.values if not math.isnan(value)), None)
+            if first is None or not self.options.missing_value:
+                return first is None
+            if cells.spell(first.item()) not in self.missing_codes:
                 return False
         return self.distinct == [""]
 
@@ -76,7 +79,7 @@ class Column:
     def is_unparsed(self) -> bool:
         """Whether the file leaves it open if the text in this column is numbers or words."""
         has_no_type = self.notation is not None and not self.declared.is_text
-        return has_no_type and str in self.types
+        return has_no_type and self.values.dtype == object and str in self.types
 
     @cached_property
     def types(self) -> set[type]:

@@ -17,6 +17,7 @@ from svmbounds.remedies import option, remedy
 Codes = NDArray[np.intp]
 
 _SCREENED_ROWS = 1000
+_FIRST_ROWS = 30
 _MOST_WARNINGS = 5
 _FALSE_ALARM = 1e-3
 _MOST_LEVELS = 12
@@ -79,12 +80,10 @@ def _mixing_the_classes(features: Mapping[str, NDArray[Any]], classes: Codes) ->
 def _spelling_the_label(features: Mapping[str, NDArray[Any]], classes: Codes) -> list[str]:
     """Find up to three columns of few values, each of whose combinations has a single class."""
     levels = {}
-    for name, values in features.items():
-        first_values = {value for value in values[:30].tolist() if value == value}  # Without NaN.
-        if len(first_values) <= _MOST_LEVELS:
-            codes = pd.factorize(values, use_na_sentinel=False)[0]
-            if 0 < codes.max() < _MOST_LEVELS:
-                levels[name] = codes
+    for name in _with_few_values_at_first(features):
+        codes = pd.factorize(features[name], use_na_sentinel=False)[0]
+        if 0 < codes.max() < _MOST_LEVELS:
+            levels[name] = codes
     # In a wide table, only those are tried that tell most alone.
     names = sorted(levels, key=lambda name: -_purity(levels[name], classes))[:_COMBINED_COLUMNS]
     shares = np.bincount(classes) / len(classes)
@@ -103,6 +102,17 @@ def _spelling_the_label(features: Mapping[str, NDArray[Any]], classes: Codes) ->
             if chance * math.comb(len(levels), size) < _FALSE_ALARM:
                 return [name for name in levels if name in together]
     return []
+
+
+def _with_few_values_at_first(features: Mapping[str, NDArray[Any]]) -> list[str]:
+    """Rule out the numeric columns whose first rows already hold too many values."""
+    names = [name for name, values in features.items() if values.dtype != object]
+    if not names:
+        return list(features)
+    firsts = np.sort([features[name][:_FIRST_ROWS] for name in names])
+    rises = (firsts[:, 1:] > firsts[:, :-1]).sum(axis=1)
+    varied = set(compress(names, rises >= _MOST_LEVELS))
+    return [name for name in features if name not in varied]
 
 
 def _purity(cells: Codes, classes: Codes) -> float:
