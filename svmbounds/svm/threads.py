@@ -60,11 +60,13 @@ def thread_count(n_jobs: int | None) -> int:
     ...     thread_count(8), thread_count(1)
     (4, 1)
     """
-    if n_jobs is None:
-        return 1
+    return _own_part(1 if n_jobs is None else int(effective_n_jobs(n_jobs)))
+
+
+def _own_part(threads: int) -> int:
     company = _company.get()
     sharers = 1 if company is None else company.jobs_at_once
-    return max(int(effective_n_jobs(n_jobs)) // sharers, 1)
+    return max(threads // sharers, 1)
 
 
 def stop_if_abandoned() -> None:
@@ -75,11 +77,18 @@ def stop_if_abandoned() -> None:
 
 
 class Threads:
-    """Threads that last for one `with` block, so that none is alive at a later fork."""
+    """Threads that last for one `with` block, so that none is alive at a later fork.
+
+    A job that had to work alone takes over the threads of its company as they become free.
+    """
 
     def __init__(self, n_jobs: int | None = None) -> None:
-        self.count = thread_count(n_jobs)
-        self._pool = ThreadPoolExecutor(self.count) if self.count > 1 else None
+        self._wanted = 1 if n_jobs is None else int(effective_n_jobs(n_jobs))
+        self._pool: ThreadPoolExecutor | None = None
+
+    @property
+    def count(self) -> int:
+        return _own_part(self._wanted)
 
     def __enter__(self) -> Self:
         return self
@@ -89,10 +98,14 @@ class Threads:
             self._pool.shutdown(cancel_futures=True)
 
     def each(self, work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
-        stop_if_abandoned()
-        if self._pool is None or len(pieces) == 1:
-            return [work(piece) for piece in pieces]
-        return list(self._pool.map(work, pieces))
+        results: list[Result] = []
+        for place, piece in enumerate(pieces):
+            stop_if_abandoned()
+            if place < len(pieces) - 1 and self.count > 1:
+                self._pool = self._pool or ThreadPoolExecutor(self.count)
+                return [*results, *self._pool.map(work, pieces[place:])]
+            results.append(work(piece))
+        return results
 
 
 SERIAL = Threads()

@@ -95,11 +95,14 @@ class _Regressions:
         values, self._codes, self._weights = map(np.concatenate, zip(*folds, strict=True))
         self._values = np.full((len(values), padded(classes, np.float64)), np.nan)
         self._values[:, :classes] = values
-        self._first, self._second = first, second = pair_classes(classes)
+        first, second = pair_classes(classes)
+        # Each pair's two places in a table by own class and rival. Flat indices are far quicker.
+        width = self._values.shape[1]
+        self._of_first, self._of_second = first * width + second, second * width + first
 
         # Platt's targets leave each row a little doubt, so separable classes get a finite slope.
         doubt = 1 / (class_counts + 2)
-        self._sigmoids = np.zeros((3, classes, self._values.shape[1]))  # as the core takes them
+        self._sigmoids = np.zeros((3, classes, width))  # as the core takes them
         _, _, targets = self._sigmoids
         targets[:, :classes] = 1 - doubt[:, None]
         doubted = class_counts * doubt
@@ -109,7 +112,7 @@ class _Regressions:
         # A class in a single row or group is unknown to the fold that tests it, and has no values.
         # One side alone would say that it is never the answer. The SVM treats a pair's classes
         # alike, so it gets the mirror image of its rival's values, which keeps the boundary.
-        has_values = self._sums_by_classes(self._sigmoids)[core.VARIANCE] > 0
+        has_values = self._sums_by_classes(self._sigmoids)[core.VARIANCE, :, :classes] > 0
         self._mirror_weights = (has_values & ~has_values.T) * class_counts / class_counts[:, None]
         self._has_mirrors = self._mirror_weights.any()
 
@@ -162,22 +165,24 @@ class _Regressions:
 
     def _sums(self, pair_slopes: Floats, pair_offsets: Floats) -> Floats:
         """Give the sums of `add_sigmoid_sums` by pair, as the pair's second class sees them."""
-        first, second = self._first, self._second
-        slopes, offsets, _ = sigmoids = self._sigmoids
-        slopes[second, first] = slopes[first, second] = pair_slopes
-        offsets[second, first] = pair_offsets
-        offsets[first, second] = -pair_offsets
+        sigmoids = self._sigmoids
+        slopes, offsets, _ = sigmoids.reshape(len(sigmoids), -1)
+        slopes[self._of_second] = slopes[self._of_first] = pair_slopes
+        offsets[self._of_second] = pair_offsets
+        offsets[self._of_first] = -pair_offsets
         sums = self._sums_by_classes(sigmoids)
         if self._has_mirrors:
-            classes = len(slopes)
+            classes = len(self._mirror_weights)
             of_rivals = np.zeros_like(sigmoids)
             of_rivals[:, :, :classes] = sigmoids[:, :, :classes].transpose(0, 2, 1)
-            mirrored = self._sums_by_classes(of_rivals)
-            sums += (self._mirror_weights * mirrored).transpose(0, 2, 1)
-        return np.asarray(sums[:, second, first] + _SIGNS_OF_THE_FIRST * sums[:, first, second])
+            mirrored = self._sums_by_classes(of_rivals)[:, :, :classes]
+            sums[:, :, :classes] += (self._mirror_weights * mirrored).transpose(0, 2, 1)
+        flat = sums.reshape(core.SUMS, -1)
+        of_first = flat.take(self._of_first, axis=1)
+        return np.asarray(flat.take(self._of_second, axis=1) + _SIGNS_OF_THE_FIRST * of_first)
 
     def _sums_by_classes(self, sigmoids: Floats) -> Floats:
-        _, classes, width = sigmoids.shape
-        sums = np.zeros((core.SUMS, classes, width))
+        """Give the sums by own class and padded rival."""
+        sums = np.zeros((core.SUMS, *sigmoids.shape[1:]))
         core.add_sigmoid_sums(sums, self._values, self._codes, self._weights, sigmoids)
-        return sums[:, :, :classes]
+        return sums
