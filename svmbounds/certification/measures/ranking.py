@@ -21,8 +21,12 @@ class Ranks:
     def __init__(self, scores: Floats, blocks: Indices | None = None) -> None:
         has_blocks = blocks is not None and blocks.any()
         blocks = np.broadcast_to(0 if blocks is None else blocks, scores.shape)
-        order = np.lexsort((scores, blocks)) if has_blocks else np.argsort(scores, axis=1)
-        order += scores.shape[1] * np.arange(len(scores))[:, None]  # Flat indices are far quicker.
+        line_starts = scores.shape[1] * np.arange(len(scores))[:, None]
+        order = line_starts + np.argsort(scores, axis=1)  # Flat indices are far quicker.
+        if has_blocks:
+            # A stable sort of small numbers is a radix sort, and far quicker than `lexsort`.
+            small = blocks.take(order).astype(np.min_scalar_type(blocks.max()))
+            order = order.take(line_starts + small.argsort(axis=1, kind="stable"))
         ranked = scores.take(order)
         new_block = np.zeros(scores.shape, dtype=bool)
         new_block[:, 0] = True

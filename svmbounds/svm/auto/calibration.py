@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import log_softmax
 
 from svmbounds._core.arrays import Floats, Indices
 from svmbounds.svm import one_vs_one
@@ -14,7 +13,7 @@ from svmbounds.svm.decision import KernelRows
 from svmbounds.svm.folds.fit import FoldFit
 from svmbounds.svm.solver.classes import pair_classes
 
-from .coupling import couple_many, couple_two, own_values
+from .coupling import couple_many, couple_two, normalised, own_values
 from .sigmoids import OwnValues, fit_sigmoids, is_worse_than_chance
 from .temperature import fit_temperature
 
@@ -41,7 +40,7 @@ class Calibration:
     def tempered(self, coupled: Floats) -> Floats:
         if len(self.class_offsets) == 2:
             return coupled
-        return np.asarray(log_softmax(coupled / self.temperature + self.class_offsets, axis=1))
+        return normalised(coupled / self.temperature + self.class_offsets)
 
     def reweighted(self, factors: Floats) -> Self:
         """Give the calibration for rows in which each class is so many times as common."""

@@ -42,3 +42,14 @@ def couple_many(model: ByRival, kernel: KernelRows, sigmoids: Floats) -> Floats:
     probabilities = np.empty((len(kernel.rows), len(model.multipliers)))
     fill_coupled(probabilities, *kernel, model.multipliers, model.starts, lines)
     return np.log(probabilities, out=probabilities)
+
+
+def normalised(scores: Floats) -> Floats:
+    """Give log probabilities by row and class, as SciPy's `log_softmax` does far more slowly.
+
+    >>> np.exp(normalised(np.log([[1.0, 3.0]])))
+    array([[0.25, 0.75]])
+    """
+    logs = scores - scores.max(axis=1, keepdims=True)
+    logs -= np.log(np.exp(logs).sum(axis=1, keepdims=True))
+    return np.asarray(logs)

@@ -9,10 +9,12 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from svmbounds._core.arrays import Floats, Indices
+from svmbounds.svm.folds.cloned import ClonedFolds
 from svmbounds.svm.folds.fit import FoldFits
 from svmbounds.svm.folds.shared_gram import GramFolds
 from svmbounds.svm.folds.splits import Split
 from svmbounds.svm.kernels.distances import distances
+from svmbounds.svm.kernels.evaluator import has_cheap_distances
 from svmbounds.svm.kernels.facts import kernel_facts
 from svmbounds.svm.kernels.kernel import Kernel
 from svmbounds.svm.matrices import Matrix, as_rows, take_rows
@@ -28,6 +30,7 @@ _LOOSEST_TOLERANCE = 1e-2
 # A fold that needs more steps for each digit of its tolerance has all but lost its margin.
 _STEPS_PER_ROW_AND_DIGIT = 15
 _ROWS_FOR_MEAN_DISTANCE = 100
+_MOST_ROWS_TO_KEEP = 1000  # Five kernel matrices then take 40 MB.
 # In values. SciPy is quick enough for these, and spares a first run a second of compiling.
 _SMALL_TABLE = 50_000
 
@@ -96,6 +99,7 @@ class RecipeFolds:
     def __init__(
         self, svm: RisingNuSVC, rows: SplitRows, scaling: _Scaling, wide: WideRows | None
     ) -> None:
+        self._svm = svm
         self._rows = rows
         self._scaling = scaling
         self._wide = wide
@@ -137,10 +141,22 @@ class RecipeFolds:
 
     def _one_fold_at(self, gamma: float, split: Split) -> FoldFits:
         train, _ = split
+        if self._clones_each_fold():
+            rows = self._rows
+            X = self._scaling.by(train)
+            return ClonedFolds(self._svm, X, rows.codes, [split], rows.counts).at(gamma)
         folds = self._folds([split], train, matrices=len(self._rows.splits))
         fits = folds.at(gamma, is_last=True)
         folds.forget_rows(self._scaling.when_needed(train))
         return fits
+
+    def _clones_each_fold(self) -> bool:
+        """A cheap matrix is as quick to compute again as to keep, which saves much memory.
+
+        Two classes keep theirs, on which each ν starts from the last.
+        """
+        X, codes = self._rows.X, self._rows.codes
+        return has_cheap_distances(X) and len(X) > _MOST_ROWS_TO_KEEP and bool(codes.max() > 1)
 
     def _folds(self, splits: Sequence[Split], train: Indices, matrices: int) -> GramFolds:
         """Give the folds of these `splits`, in rows that are scaled by the `train` rows."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import log_softmax
 
 from svmbounds._core.arrays import Floats, Indices, Reals
 
 from .answering import decide
+from .coupling import normalised
 from .recipes import Recipe
 from .scoring import OutOfFoldScorer
 from .search import Trial
@@ -82,7 +82,7 @@ class Results:
 
     def _logs(self, trial: Trial) -> Floats:
         """Give a trial's log probabilities for the population."""
-        return np.asarray(log_softmax(trial.log_probabilities + self.log_factors, axis=1))
+        return normalised(trial.log_probabilities + self.log_factors)
 
     def _by_row(self, by_trial: list[Any], rows: int, missing: float) -> Reals:
         """A row that several folds test keeps its first answer."""

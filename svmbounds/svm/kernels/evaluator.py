@@ -26,6 +26,11 @@ LEAST_COSTLY_DEPTH = 48
 _SHARE_BEFORE_MEMOISING = 0.35  # of the matrix, of which symmetry leaves half to compute
 
 
+def has_cheap_distances(X: Matrix) -> bool:
+    """Whether a radial kernel's value is computed about as quickly as a stored one is read."""
+    return isinstance(X, np.ndarray) and X.shape[1] < LEAST_COSTLY_DEPTH
+
+
 def padded(count: int, dtype: Any) -> int:
     """`count` rounded up to whole SIMD values."""
     return count + -count % width(dtype)

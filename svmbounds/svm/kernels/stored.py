@@ -15,7 +15,7 @@ from svmbounds.svm.matrices import Matrix
 from svmbounds.svm.threads import SERIAL, Threads
 
 from .distances import distances_from_centre, negated_distances
-from .evaluator import LEAST_COSTLY_DEPTH, BlockEvaluator, ExactEvaluator, padded, stored_sums
+from .evaluator import BlockEvaluator, ExactEvaluator, has_cheap_distances, padded, stored_sums
 from .kernel import Kernel
 from .rbf.base import radius_for, shift_for
 
@@ -101,7 +101,7 @@ class GramFamily:
     def at(self, kernel: Kernel, *, is_last: bool = False) -> StoredGram:
         """The last matrix takes the place of the distances."""
         power = kernel.facts.distance_power
-        is_cheap = isinstance(self._X, np.ndarray) and self._X.shape[1] < LEAST_COSTLY_DEPTH
+        is_cheap = has_cheap_distances(self._X)
         is_only_width = is_last and power not in self._known
         if power is None or (self._given is None and (is_cheap or is_only_width)):
             return self._layout.store(*kernel.training_evaluator(self._X, self._balanced))
