@@ -345,7 +345,8 @@ def _cross_validated_measures(evidence: Evidence, subgroups: Subgroups) -> Measu
     study = evidence.study
     labels = tuple(map(plain_label, study.sample.answer_classes))
     if evidence.evaluation is not None:
-        return tabulate(evidence.evaluation, labels, study.delta, subgroups)
+        shown = study.workers.progress
+        return tabulate(evidence.evaluation, labels, study.delta, subgroups, progress=shown)
     reasons = {name: evidence.measure(name, study.delta) for name in study.measures}
     positive = None if study.positive is None else labels[study.positive]
     return Measures(reasons, rows=0, labels=labels, positive=positive, confusion=())

@@ -12,6 +12,7 @@ from svmbounds.certification.measures.answers import Answers
 from svmbounds.certification.measures.definitions import OF_EACH_CLASS
 from svmbounds.certification.results.measures import Breakdown, Measures
 from svmbounds.certification.sample import one_for_each_row, plain_label
+from svmbounds.progress import track
 
 from .curves import calibration_curve, decision_curve, roc_with_band
 from .evaluation import Evaluation
@@ -56,6 +57,8 @@ def tabulate(
     labels: Sequence[Any],
     delta: float,
     subgroups: Subgroups | None = None,
+    *,
+    progress: bool = False,
 ) -> Measures:
     """Give everything about an evaluation, whose classes have these `labels`."""
     answers = evaluation.answers
@@ -66,7 +69,7 @@ def tabulate(
         labels=labels,
         positive=None if answers.positive is None else labels[answers.positive],
         confusion=_confusion(answers),
-        each_class=_each_class(evaluation, labels, delta),
+        each_class=_each_class(evaluation, labels, delta, progress),
         class_coverage=_class_coverage(evaluation, labels, delta),
         subgroups=_break_down(evaluation, subgroups or {}, delta),
         groups=_each_group(evaluation, delta),
@@ -77,7 +80,7 @@ def tabulate(
 
 
 def _each_class(
-    evaluation: Evaluation, labels: Sequence[Any], delta: float
+    evaluation: Evaluation, labels: Sequence[Any], delta: float, progress: bool
 ) -> tuple[Breakdown, ...]:
     """With more than two classes, give each against the rest."""
     answers = evaluation.answers
@@ -92,7 +95,8 @@ def _each_class(
         measures = evaluation.class_measures(code, delta, OF_EACH_CLASS)
         return Breakdown(labels[code], int((answers.truth == code).sum()), measures)
 
-    return tuple(map(against_the_rest, range(known)))
+    codes = track(range(known), "class by class", unit="label", show=progress)
+    return tuple(map(against_the_rest, codes))
 
 
 def _class_coverage(

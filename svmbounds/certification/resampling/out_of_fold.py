@@ -1,7 +1,6 @@
 """Repeated cross-validation, down to what each fold's model predicts for each row."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -61,31 +60,29 @@ def predict_out_of_fold(
     if usable is not None:
         held_out = [rows | ~usable for rows in held_out]
 
-    results: list[Refit | ValueError] = []
+    of_folds = _Models(count, len(sample))
+    of_halves = _Models(len(held_out) - count, len(sample))
     refits = refit_without(model, sample, held_out, workers.n_jobs)
-    for result in track(refits, "cross-validation", len(held_out), show=workers.progress):
-        # Half of the rows may simply be too few for a model, so any error is accepted there.
-        if len(results) < count and not isinstance(result, Refit | FitRefusedError):
+    results = track(refits, "cross-validation", len(held_out), show=workers.progress)
+    for place, result in enumerate(results):
+        if place >= count:
+            # Half of the rows may simply be too few for a model, so any error is accepted there.
+            of_halves.add(place - count, result)
+        elif isinstance(result, Refit | FitRefusedError):
+            of_folds.add(place, result)
+        else:
             refits.close()  # The other threads stop now, and not when the error is forgotten.
             result.add_note("This happened in a fold of the cross-validation.")
             raise result
-        results.append(result)
 
-    of_folds = results[:count]
-    of_halves = results[count:]
-    trained = [result for result in of_folds if isinstance(result, Refit)]
-    selected = Counter(name for refit in trained for name in refit.selected)
-    has_halves = halves and any(isinstance(result, Refit) for result in of_halves)
     uneven = sample.groups is not None or bool(np.bincount(sample.codes).min() < FOLDS)
     return OutOfFold(
         truth=sample.codes,
         folds=folds,
-        fold_models=_stacked(of_folds, len(sample)),
-        refusals=tuple(result for result in of_folds if isinstance(result, ValueError)),
-        halves=held_out_part(_stacked(of_halves, len(sample)), half, uneven)
-        if has_halves
-        else None,
-        selected={name: times / len(trained) for name, times in selected.most_common()},
+        fold_models=of_folds.predictions,
+        refusals=tuple(of_folds.refusals),
+        halves=held_out_part(of_halves.predictions, half, uneven) if of_halves.trained else None,
+        selected=of_folds.shares_selected,
         uneven=uneven,
     )
 
@@ -94,23 +91,42 @@ def predict_common_rows(model: Any, sample: Sample) -> Predictions:
     """Give the predictions of the model trained on all rows, laid out as one fold model's."""
     common = common_rows(len(sample))
     X = sample.X if common.all() else sample.take(np.flatnonzero(common)).X
-    return _stacked([Refit(predict(model, X, sample.answer_classes), common)], len(sample))
+    final = _Models(1, len(sample))
+    final.add(0, Refit(predict(model, X, sample.answer_classes), common))
+    return final.predictions
 
 
-def _stacked(results: Sequence[Refit | ValueError], rows: int) -> Predictions:
-    """Put the models along a new first axis."""
-    made = [(place, result) for place, result in enumerate(results) if isinstance(result, Refit)]
-    codes = np.full((len(results), rows), -1, dtype=np.intp)
-    for place, refit in made:
-        codes[place, refit.rows] = refit.predictions.codes
+class _Models:
+    """Lays refits along a new first axis as they arrive, so that no answer is held twice."""
 
-    def stack(name: str) -> Floats | None:
-        stacked = None
-        for place, refit in made:
-            if (array := getattr(refit.predictions, name)) is not None:
-                if stacked is None:
-                    stacked = np.full((*codes.shape, *array.shape[1:]), np.nan)
-                stacked[place, refit.rows] = array
-        return stacked
+    def __init__(self, models: int, rows: int) -> None:
+        self.refusals: list[ValueError] = []
+        self.trained = 0
+        self._codes = np.full((models, rows), -1, dtype=np.intp)
+        self._values: dict[str, Floats] = {}
+        self._selected: Counter[str] = Counter()
 
-    return Predictions(codes, stack("scores"), stack("probabilities"), sets=stack("sets"))
+    def add(self, place: int, refit: Refit | ValueError) -> None:
+        if isinstance(refit, ValueError):
+            self.refusals.append(refit)
+            return
+        self.trained += 1
+        self._selected.update(refit.selected)
+        self._codes[place, refit.rows] = refit.predictions.codes
+        for name in ("scores", "probabilities", "sets"):
+            values = getattr(refit.predictions, name)
+            if values is None:
+                continue
+            if name not in self._values:
+                self._values[name] = np.full((*self._codes.shape, *values.shape[1:]), np.nan)
+            self._values[name][place, refit.rows] = values
+
+    @property
+    def predictions(self) -> Predictions:
+        scores, probabilities = self._values.get("scores"), self._values.get("probabilities")
+        return Predictions(self._codes, scores, probabilities, sets=self._values.get("sets"))
+
+    @property
+    def shares_selected(self) -> dict[str, float]:
+        """The share of the trained models that kept each feature, most often first."""
+        return {name: times / self.trained for name, times in self._selected.most_common()}

@@ -5,6 +5,7 @@ early. Another library's fit is waited for.
 """
 
 import warnings
+from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -40,8 +41,9 @@ def in_parallel(
             yield job()
         return
     with _Team(len(jobs), threads) as team:
-        for started in [team.start(job) for job in jobs]:
-            yield started.result()
+        started = deque(map(team.start, jobs))
+        while started:
+            yield started.popleft().result()  # It is not kept, so the caller can free it.
 
 
 def side_by_side(first: Callable[[], Result], second: Callable[[], Other]) -> tuple[Result, Other]:
