@@ -126,3 +126,10 @@ def test_a_certificate_foresees_its_folds_from_the_first_fit(monkeypatch):
     (_, at_first), (then, at_second) = forecasts[:2]
     assert at_first == ""
     assert int(at_second.split()[1]) == pytest.approx(clock.now - then, rel=0.03)
+
+
+def test_the_measures_of_many_classes_count_their_progress(monkeypatch):
+    monkeypatch.setattr(sys, "stderr", terminal := Stream(terminal=True))
+    X = np.random.default_rng(0).normal(size=(70, 2))
+    sb.certify(DummyClassifier(), X, np.arange(70) % 7, progress=True)
+    assert re.search(r"class by class: .* 0/7", terminal.getvalue())

@@ -79,7 +79,7 @@ def stop_if_abandoned() -> None:
 class Threads:
     """Threads that last for one `with` block, so that none is alive at a later fork.
 
-    A job that had to work alone takes over the threads of its company as they become free.
+    A job that had only one thread takes over those of its company as they become free.
     """
 
     def __init__(self, n_jobs: int | None = None) -> None:

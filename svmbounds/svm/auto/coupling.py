@@ -45,7 +45,7 @@ def couple_many(model: ByRival, kernel: KernelRows, sigmoids: Floats) -> Floats:
 
 
 def normalised(scores: Floats) -> Floats:
-    """Give log probabilities by row and class, as SciPy's `log_softmax` does far more slowly.
+    """Turn scores by row and class into log probabilities, more quickly than `log_softmax`.
 
     >>> np.exp(normalised(np.log([[1.0, 3.0]])))
     array([[0.25, 0.75]])

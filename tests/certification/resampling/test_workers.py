@@ -1,6 +1,7 @@
 """Fits that run at once: their share of the threads, and a certificate that does not show it."""
 
 import threading
+import weakref
 
 import numpy as np
 import pytest
@@ -37,6 +38,36 @@ def test_jobs_share_the_threads_only_while_both_run():
     first_has_ended.set()
     assert next(results) == (4, 8)
     assert threads_of_a_fit() == 8
+
+
+def test_a_fit_that_began_alone_takes_over_the_thread_of_a_job_that_has_ended():
+    fit_has_begun, other_has_ended = threading.Event(), threading.Event()
+    last_two_meet = threading.Barrier(2, timeout=60)
+
+    def work(piece):
+        if piece == "first":
+            fit_has_begun.set()
+            assert other_has_ended.wait(timeout=60)
+        else:
+            last_two_meet.wait()
+        return piece
+
+    def fit():
+        with Threads(2) as threads:
+            return threads.each(work, ["first", "second", "third"])
+
+    results = in_parallel([lambda: fit_has_begun.wait(timeout=60), fit], n_jobs=2)
+    assert next(results)
+    other_has_ended.set()
+    assert next(results) == ["first", "second", "third"]
+
+
+def test_a_result_is_not_kept_once_it_is_handed_over():
+    results = in_parallel([lambda: np.zeros(3)] * 3, n_jobs=2)
+    first = weakref.ref(next(results))
+    next(results)
+    next(results)
+    assert first() is None
 
 
 def plain_rows():

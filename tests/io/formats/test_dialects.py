@@ -298,6 +298,17 @@ def test_a_wide_table_whose_quoted_text_holds_separators_and_lines(read):
     assert table.y.tolist() == ["p, q", "r"] * 65
 
 
+@pytest.mark.parametrize("gap", ["", "n/a"], ids=["usual gap", "unusual gap"])
+def test_threads_read_the_pieces_of_a_wide_table_in_their_places(read, gap):
+    numbers = np.random.default_rng(0).normal(size=(400, 1100)).round(3)
+    numbers[250, 7] = np.nan
+    labels = ["p", "q", "q", "r"] * 100
+    text = pd.DataFrame(numbers).add_prefix("x").assign(y=labels).to_csv(index=False, na_rep=gap)
+    table = read(text, n_jobs=3)
+    np.testing.assert_array_equal(table.X, numbers)
+    assert table.y.tolist() == labels
+
+
 def test_a_wide_table_with_a_point_among_decimal_commas(read):
     rows = [[f"x{i}" for i in range(1200)], ["0,5"] * 1200, ["1.200", *["2,5"] * 1199]]
     text = "".join(";".join([*row, y]) + "\n" for row, y in zip(rows, "ypq", strict=True))

@@ -1,5 +1,7 @@
 """What `AutoSVC` searches, and how it answers."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -12,7 +14,8 @@ from sklearn.preprocessing import StandardScaler
 
 import svmbounds as sb
 from svmbounds.experiments.audit.populations import spectra
-from tests.svm.auto.data import logistic
+from svmbounds.svm.auto import recipe_folds
+from tests.svm.auto.data import clusters, logistic
 
 X, y, _ = logistic(200)
 NEW, NEW_Y, RISKS = logistic(2000, seed=1)
@@ -217,6 +220,27 @@ def test_no_held_out_label_reaches_the_relevance_weights(max_rows):
     model = sb.AutoSVC(max_rows=max_rows).fit(noise, labels)
     scores = model.out_of_fold_scores_[model.cv_results_["stage"] == "favourite"]
     assert metrics.roc_auc_score(labels[model.search_rows_], scores[0]) < 0.7
+
+
+def test_many_classes_get_the_same_folds_without_keeping_their_kernel_matrices(monkeypatch):
+    rows, labels = clusters(classes=12, rows_each=125, spread=1, seed=0)
+    labels[0] = 12  # One fold lacks this class.
+
+    def searched_and_peak():
+        tracemalloc.start()
+        model = sb.AutoSVC().fit(rows, labels)
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return model, peak
+
+    sb.AutoSVC().fit(rows, labels)  # Compiling takes memory too.
+    lean, peak = searched_and_peak()
+    monkeypatch.setattr(recipe_folds, "_MOST_ROWS_TO_KEEP", len(rows))
+    keeping, peak_if_kept = searched_and_peak()
+    np.testing.assert_allclose(
+        lean.out_of_fold_probabilities_, keeping.out_of_fold_probabilities_, atol=0.02
+    )
+    assert peak < 0.7 * peak_if_kept
 
 
 def test_a_very_long_table_gives_up_a_nu_that_would_take_very_long():
