@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 from svmbounds.remedies import option
@@ -15,7 +16,7 @@ FORMATS = ("table", "libsvm")
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """The keywords of `read_table`. Each is also a command-line option of the same name.
+    """The keywords of `read_table`. All but `n_jobs` are command-line options of that name too.
 
     A column is given by its name, or by its number counted from 1.
 
@@ -61,7 +62,8 @@ class ReadOptions:
     format : {"table", "libsvm"}, optional
         The kind of text, if it is taken for the other.
     n_jobs : int, optional
-        Threads for wide delimited text. On the command line they are `--jobs`.
+        Threads for delimited text of over 1,000 columns; by default one. A command that has
+        `--jobs` uses that many.
     """
 
     label: str | int | None = None
@@ -98,6 +100,10 @@ class ReadOptions:
             raise ValueError(
                 option("separator")
                 + f" must be one character, 'tab' or 'space', not {self.separator!r}."
+            )
+        if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):
+            raise ValueError(
+                f"n_jobs must be a number of threads, -1 or None, not {self.n_jobs!r}."
             )
         try:
             re.compile(self.group_pattern or "")

@@ -24,7 +24,7 @@ class Company:
         self._unfinished = jobs
         self._threads = threads
         self._lock = threading.Lock()
-        self.is_abandoned = False
+        self.abandoned = threading.Event()
 
     @property
     def jobs_at_once(self) -> int:
@@ -36,19 +36,23 @@ class Company:
 
     def abandon(self) -> None:
         """Make the fits that still run stop at their next step."""
-        self.is_abandoned = True
+        self.abandoned.set()
 
 
 _company: ContextVar[Company | None] = ContextVar("company", default=None)
+# Once any of these is set, nobody waits for this thread's result.
+_stop_signals: ContextVar[tuple[threading.Event, ...]] = ContextVar("stop_signals", default=())
 
 
 @contextlib.contextmanager
 def in_company(company: Company) -> Iterator[None]:
     """Run one of its jobs. A fit in this block takes only its part of the threads it asks for."""
     token = _company.set(company)
+    signals_token = _stop_signals.set((*_stop_signals.get(), company.abandoned))
     try:
         yield
     finally:
+        _stop_signals.reset(signals_token)
         _company.reset(token)
         company.finish_one()
 
@@ -60,7 +64,11 @@ def thread_count(n_jobs: int | None) -> int:
     ...     thread_count(8), thread_count(1)
     (4, 1)
     """
-    return _own_part(1 if n_jobs is None else int(effective_n_jobs(n_jobs)))
+    return _own_part(_asked_for(n_jobs))
+
+
+def _asked_for(n_jobs: int | None) -> int:
+    return 1 if n_jobs is None else int(effective_n_jobs(n_jobs))
 
 
 def _own_part(threads: int) -> int:
@@ -71,9 +79,9 @@ def _own_part(threads: int) -> int:
 
 def stop_if_abandoned() -> None:
     """Only the main thread hears Ctrl-C, so the others have to ask."""
-    company = _company.get()
-    if company is not None and company.is_abandoned:
-        raise CancelledError
+    for signal in _stop_signals.get():
+        if signal.is_set():
+            raise CancelledError
 
 
 class Threads:
@@ -83,8 +91,9 @@ class Threads:
     """
 
     def __init__(self, n_jobs: int | None = None) -> None:
-        self._wanted = 1 if n_jobs is None else int(effective_n_jobs(n_jobs))
+        self._wanted = _asked_for(n_jobs)
         self._pool: ThreadPoolExecutor | None = None
+        self._ended = threading.Event()
 
     @property
     def count(self) -> int:
@@ -95,17 +104,32 @@ class Threads:
 
     def __exit__(self, *_: object) -> None:
         if self._pool is not None:
+            self._ended.set()
             self._pool.shutdown(cancel_futures=True)
 
     def each(self, work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
         results: list[Result] = []
         for place, piece in enumerate(pieces):
             stop_if_abandoned()
-            if place < len(pieces) - 1 and self.count > 1:
-                self._pool = self._pool or ThreadPoolExecutor(self.count)
-                return [*results, *self._pool.map(work, pieces[place:])]
+            left = len(pieces) - place
+            if left > 1 and self.count > 1:
+                return results + self._in_the_pool(work, pieces[place:])
             results.append(work(piece))
         return results
+
+    def _in_the_pool(
+        self, work: Callable[[Piece], Result], pieces: Sequence[Piece]
+    ) -> list[Result]:
+        signals = (*_stop_signals.get(), self._ended)
+
+        def unless_abandoned(piece: Piece) -> Result:
+            _stop_signals.set(signals)  # A new thread inherits nothing.
+            stop_if_abandoned()
+            return work(piece)
+
+        if self._pool is None:
+            self._pool = ThreadPoolExecutor(self.count)
+        return list(self._pool.map(unless_abandoned, pieces))
 
 
 SERIAL = Threads()

@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import threading
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -13,6 +15,7 @@ import svmbounds as sb
 from svmbounds.cli.main import main
 from svmbounds.svm import pipeline
 from tests.cli.running import FIXED, patients, report, run
+from tests.spies import threads_that_call
 
 pytestmark = pytest.mark.usefixtures("files")
 
@@ -45,6 +48,16 @@ def test_the_command_line_gives_what_python_gives():
     expected = sb.certify(sb.default_pipeline(0.4, 0.5), table.X, table.y, 0.1, random_state=3)
     result = report(f"certify train.csv {FIXED} --delta 0.1 --seed 3")
     assert result["bounds"] == expected.to_dict()["bounds"]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_jobs_says_whether_threads_read_a_wide_file(monkeypatch, jobs):
+    numbers = np.random.default_rng(0).normal(size=(40, 4000)).round(2)
+    table = pd.DataFrame(numbers).add_prefix("x").assign(y=["p", "q"] * 20)
+    table.to_csv("wide.csv", index=False)
+    parsers = threads_that_call(monkeypatch, pd, "read_csv")
+    assert report(f"certify wide.csv {FIXED} --jobs {jobs}")["features"] == 4000
+    assert (threading.current_thread() in parsers) == (jobs == 1)
 
 
 def test_a_long_table_is_searched_on_a_subsample(monkeypatch):

@@ -8,6 +8,7 @@ lines are plainly one row of data, and go to pandas as they are. Any other is cu
 import csv
 import io
 import re
+import warnings
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import compress
@@ -89,23 +90,24 @@ class DelimitedRows:
         """Give these columns as they were written."""
         if len(self._names) <= _MOST_COLUMNS_AT_ONCE or not names:
             return self._read(names, dtype=object, na_filter=False)
-        return self._read_as_one_column(names, object, dtype=object, na_filter=False)
+        return self._read_as_one_column(names, dtype=object, na_filter=False)
 
     def _read_wide(self, numeric: set[str], missing: Sequence[str]) -> pd.DataFrame:
         """pandas spends long on each column, so all are read as one unless a cell is unusual."""
         settings = {"na_values": missing, "decimal": self._decimal, **_EXACTLY}
         if numeric:
             with suppress(_NotNumbersError):
-                return self._read_as_one_column(numeric, float, **settings)
+                return self._read_as_one_column(numeric, **settings)
         # A copy holds its columns in a few blocks, on which every later step is far quicker.
         return self._read(numeric, **settings).copy()
 
-    def _read_as_one_column(
-        self, names: Collection[str], kind: type, **settings: Any
-    ) -> pd.DataFrame:
-        """Give these columns as floats or objects. Each thread reads a few rows at a time."""
+    def _read_as_one_column(self, names: Collection[str], **settings: Any) -> pd.DataFrame:
+        """Give these columns. Each thread reads a few rows at a time.
+
+        Unless the `settings` have a `dtype`, a cell that is no number raises `_NotNumbersError`.
+        """
         places = self._places(names)
-        cells: Any = np.empty((len(self.lines), len(places)), kind)
+        cells = np.empty((len(self.lines), len(places)), settings.get("dtype", float))
         # Neighbouring columns are cut out together.
         run_edges = np.flatnonzero(np.diff(np.bincount(places), prepend=0, append=0))
 
@@ -116,11 +118,12 @@ class DelimitedRows:
             spans = (1 + breaks[row_starts[:, None] + run_edges]).reshape(-1, 2).tolist()
             chosen = b"".join(text[start:stop] for start, stop in spans)
             values = self._read_csv(chosen, names=["cell"], **settings)["cell"].to_numpy()
-            if kind is float and values.dtype.kind not in "iuf":
+            if cells.dtype == float and values.dtype.kind not in "iuf":
                 raise _NotNumbersError
             cells[rows] = values.reshape(-1, len(places))
 
-        with Threads(self._n_jobs) as threads:
+        # pandas changes the filters of warnings, and each thread could restore another's.
+        with warnings.catch_warnings(), Threads(self._n_jobs) as threads:
             threads.each(fill, slices(len(cells), 1 + _CELLS_IN_CACHE // self._cells_a_row))
         in_order = [self._names[place] for place in places]
         return pd.DataFrame(cells, self.lines, in_order, dtype=cells.dtype, copy=False)

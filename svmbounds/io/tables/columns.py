@@ -69,9 +69,9 @@ class Column:
         # Spelling every number would take longer than reading the file.
         if self.values.dtype != object:
             first = next((value for value in self.values if not math.isnan(value)), None)
-            if first is None or not self.options.missing_value:
-                return first is None
-            if cells.spell(first.item()) not in self.missing_codes:
+            if first is None:
+                return True
+            if not (self.options.missing_value and cells.spell(first.item()) in self.missing_codes):
                 return False
         return self.distinct == [""]
 

@@ -1,7 +1,10 @@
 """Fits that run at once: their share of the threads, and a certificate that does not show it."""
 
+import operator
 import threading
+import time
 import weakref
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,7 +13,7 @@ import sklearn
 import svmbounds as sb
 from svmbounds.certification.evidence import training
 from svmbounds.certification.resampling.workers import in_parallel, side_by_side
-from svmbounds.svm.threads import Threads
+from svmbounds.svm.threads import Threads, stop_if_abandoned
 from tests.svm.auto.data import logistic
 
 
@@ -60,6 +63,35 @@ def test_a_fit_that_began_alone_takes_over_the_thread_of_a_job_that_has_ended():
     assert next(results)
     other_has_ended.set()
     assert next(results) == ["first", "second", "third"]
+
+
+@pytest.mark.parametrize("where", ["in another job", "in another piece"])
+def test_a_failure_reaches_the_threads_within_a_fit(where):
+    has_begun = threading.Event()
+    outcomes = []
+
+    def fail():
+        assert has_begun.wait(timeout=60)
+        raise KeyboardInterrupt
+
+    def go_on():
+        has_begun.set()
+        for _ in range(10_000):
+            time.sleep(0.001)
+            stop_if_abandoned()
+        outcomes.append("never stopped")
+
+    def fit(pieces):
+        with Threads(4) as threads:
+            threads.each(operator.call, pieces)
+
+    if where == "in another job":
+        run = partial(side_by_side, fail, partial(fit, [go_on, go_on]))
+    else:
+        run = partial(fit, [fail, go_on])
+    with pytest.raises(KeyboardInterrupt):
+        run()
+    assert outcomes == []
 
 
 def test_a_result_is_not_kept_once_it_is_handed_over():

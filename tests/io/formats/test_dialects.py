@@ -6,6 +6,7 @@ import io
 import lzma
 import re
 import sys
+import threading
 import unicodedata
 
 import numpy as np
@@ -13,6 +14,7 @@ import pandas as pd
 import pytest
 
 from svmbounds.io import DataError, DataWarning, read_table
+from tests.spies import threads_that_call
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:.*the label of every row away")
 
@@ -299,14 +301,22 @@ def test_a_wide_table_whose_quoted_text_holds_separators_and_lines(read):
 
 
 @pytest.mark.parametrize("gap", ["", "n/a"], ids=["usual gap", "unusual gap"])
-def test_threads_read_the_pieces_of_a_wide_table_in_their_places(read, gap):
+def test_threads_read_the_pieces_of_a_wide_table_in_their_places(read, monkeypatch, gap):
     numbers = np.random.default_rng(0).normal(size=(400, 1100)).round(3)
     numbers[250, 7] = np.nan
     labels = ["p", "q", "q", "r"] * 100
     text = pd.DataFrame(numbers).add_prefix("x").assign(y=labels).to_csv(index=False, na_rep=gap)
+    parsers = threads_that_call(monkeypatch, pd, "read_csv")
     table = read(text, n_jobs=3)
     np.testing.assert_array_equal(table.X, numbers)
     assert table.y.tolist() == labels
+    assert parsers - {threading.current_thread()}
+
+
+@pytest.mark.parametrize("n_jobs", [0, 1.5, "2"])
+def test_an_impossible_number_of_threads_is_refused(read, n_jobs):
+    with pytest.raises(ValueError, match="n_jobs must be a number of threads"):
+        read("a,y\n1,p\n2,q\n", n_jobs=n_jobs)
 
 
 def test_a_wide_table_with_a_point_among_decimal_commas(read):
