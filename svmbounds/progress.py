@@ -5,7 +5,7 @@ import math
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Generator, Iterable, Iterator, Sized
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -103,7 +103,7 @@ def track(
     *,
     unit: str = "fit",
     show: bool = True,
-) -> Iterator[Item]:
+) -> Generator[Item, None, None]:
     """Yield `items` as a `stage` that counts them."""
     if total is None and isinstance(items, Sized):
         total = len(items)

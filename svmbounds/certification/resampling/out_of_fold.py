@@ -1,6 +1,7 @@
 """Repeated cross-validation, down to what each fold's model predicts for each row."""
 
 from collections import Counter
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -64,16 +65,17 @@ def predict_out_of_fold(
     of_halves = _Models(len(held_out) - count, len(sample))
     refits = refit_without(model, sample, held_out, workers.n_jobs)
     results = track(refits, "cross-validation", len(held_out), show=workers.progress)
-    for place, result in enumerate(results):
-        if place >= count:
-            # Half of the rows may simply be too few for a model, so any error is accepted there.
-            of_halves.add(place - count, result)
-        elif isinstance(result, Refit | FitRefusedError):
-            of_folds.add(place, result)
-        else:
-            refits.close()  # The other threads stop now, and not when the error is forgotten.
-            result.add_note("This happened in a fold of the cross-validation.")
-            raise result
+    # After an error the threads stop now, and not when that error is forgotten.
+    with closing(refits), closing(results):
+        for place, result in enumerate(results):
+            if place >= count:
+                # Half of the rows may be too few for a model, so any error is accepted there.
+                of_halves.add(place - count, result)
+            elif isinstance(result, Refit | FitRefusedError):
+                of_folds.add(place, result)
+            else:
+                result.add_note("This happened in a fold of the cross-validation.")
+                raise result
 
     uneven = sample.groups is not None or bool(np.bincount(sample.codes).min() < FOLDS)
     return OutOfFold(

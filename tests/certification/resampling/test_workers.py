@@ -9,10 +9,14 @@ from functools import partial
 import numpy as np
 import pytest
 import sklearn
+from sklearn.dummy import DummyClassifier
+from tqdm import TMonitor
 
 import svmbounds as sb
 from svmbounds.certification.evidence import training
-from svmbounds.certification.resampling.workers import in_parallel, side_by_side
+from svmbounds.certification.resampling import out_of_fold
+from svmbounds.certification.resampling.workers import Workers, in_parallel, side_by_side
+from svmbounds.certification.sample import Sample
 from svmbounds.svm.threads import Threads, stop_if_abandoned
 from tests.svm.auto.data import logistic
 
@@ -171,3 +175,21 @@ def test_a_hold_out_that_cannot_be_trained_is_refused_in_the_same_words():
     one, two = (sb.certify(model, X, y, n_jobs=n_jobs)["holdout"] for n_jobs in (1, 2))
     assert one.interval is None
     assert two == one
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt, MemoryError])
+def test_a_failure_while_answers_are_stored_leaves_no_thread(monkeypatch, failure):
+    def fail(*_):
+        raise failure
+
+    X, y, _ = logistic(100)
+    sample = Sample.checked(X, y)
+    folds = out_of_fold.assign_folds(sample, 1, np.random.default_rng(0))
+    monkeypatch.setattr(out_of_fold._Models, "add", fail)
+    before = set(threading.enumerate())
+    # A notebook keeps the last error, and with it every frame that it passed through.
+    with pytest.raises(failure) as kept:
+        out_of_fold.predict_out_of_fold(DummyClassifier(), sample, folds, Workers(2, progress=True))
+    started = set(threading.enumerate()) - before
+    assert [thread for thread in started if not isinstance(thread, TMonitor)] == []
+    assert kept.traceback
